@@ -1,0 +1,1 @@
+"""One async chat interface to model servers, with retry, pacing, record and replay around it."""

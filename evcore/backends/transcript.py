@@ -1,0 +1,76 @@
+"""The calls and other steps made for one case, kept so that they can become its trace."""
+
+import time
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from evcore.backends.chat import Chat, Reply, Request
+from evcore.cases import Answer, Message, Step
+from evcore.errors import CallError
+from evcore.prompts import as_text
+
+
+class Transcript:
+    def __init__(self, chat: Chat, kind: Literal["llm", "judge"] = "llm") -> None:
+        self.chat = chat
+        self.kind = kind
+        self.steps: list[Step] = []
+        self.replies: list[Reply] = []
+
+    async def ask(self, request: Request, statement: str) -> Reply:
+        started, asked = time.time_ns(), _shown(request.messages)
+        try:
+            reply = await self.chat(request)
+        except CallError as error:
+            self.steps.append(Step(self.kind, statement, asked, "", started, time.time_ns(), error=str(error)))
+            raise
+        said = reply.raw or reply.text or (as_text(reply.tool_calls) if reply.tool_calls else "")
+        self.steps.append(Step(self.kind, statement, asked, said, started, time.time_ns(), _figures(reply)))
+        self.replies.append(reply)
+        return reply
+
+    def answer(self, **overrides: Any) -> Answer:
+        """The last reply as the answer, with the cost of all of them."""
+        replies, last = self.replies, self.replies[-1]
+        fields: dict[str, Any] = {
+            "text": last.text,
+            "reasoning": last.reasoning,
+            "tool_calls": [call for reply in replies for call in reply.tool_calls],
+            "context": last.context,
+            "sources": last.sources,
+            "cut_off": last.cut_off,
+            "latency_ms": _total(reply.latency_ms for reply in replies),
+            "prompt_tokens": _total(reply.prompt_tokens for reply in replies),
+            "completion_tokens": _total(reply.completion_tokens for reply in replies),
+            "model_calls": len(replies),
+            "replay": last.replay and ("nearest" if any(reply.replay == "nearest" for reply in replies) else "exact"),
+            "steps": self.steps,
+        }
+        return Answer(**fields | overrides)
+
+
+def text_of(message: Message) -> str:
+    content = message.get("content") or ""
+    return content if isinstance(content, str) else "\n".join(part.get("text", "[image]") for part in content)
+
+
+def _shown(messages: list[Message]) -> str:
+    if len(messages) == 1:
+        return text_of(messages[0])
+    return "\n\n".join(f"[{message['role']}]\n{text_of(message)}" for message in messages)
+
+
+def _figures(reply: Reply) -> dict[str, str | int | float | bool]:
+    figures: dict[str, str | int | float | None] = {
+        "model": reply.model,
+        "latency_ms": reply.latency_ms,
+        "prompt_tokens": reply.prompt_tokens,
+        "completion_tokens": reply.completion_tokens,
+        "replay": reply.replay,
+    }
+    return {name: value for name, value in figures.items() if value is not None}
+
+
+def _total(values: Iterable[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) if known else None

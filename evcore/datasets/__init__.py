@@ -1,0 +1,1 @@
+"""Files and URLs to cases, and benchmark files to benchmarks."""

@@ -1,0 +1,54 @@
+"""What a run records about itself, beside its rows."""
+
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from evcore.prompts import Prompt
+
+Fingerprint = dict[str, str]
+"""What ran, in words that can be diffed: `model`, `digest`, `quantization`, `temperature`, `commit` and so on."""
+
+
+class Ruler(Struct):
+    """How one score was measured. Scores are comparable only under equal keys."""
+
+    key: str
+    scale: tuple[float, float] = (0, 1)
+    judge: Fingerprint | None = None
+    distrust: str | None = None
+    """Why this judge may not gate the run, where it failed its probe."""
+
+
+class Calls(Struct):
+    candidate: int = 0
+    judge: int = 0
+    reused: int = 0
+    probe: int = 0
+
+
+class Manifest(Struct, kw_only=True):
+    id: str
+    benchmark: str
+    candidate: str
+    """A short name for what was under test."""
+    created: str
+    plan: dict[str, Any]
+    """The settings that it ran with. They hold no secret."""
+    cases: int
+    repeats: int = 1
+    stage: Literal["answering", "scoring", "judging", "reporting", "finished"] = "answering"
+    fingerprint: Fingerprint = {}
+    rulers: dict[str, Ruler] = {}
+    columns: list[str] | None = []
+    """The columns that bear on answers or scores, so that a change in one edits the case. None is all."""
+    prompts: list[Prompt] = []
+    baseline: str | None = None
+    calls: Calls = field(default_factory=Calls)
+    stopped_after: int | None = None
+    """The number of cases after which early stopping ended the run."""
+    failures: list[str] = []
+    """Why it fails whatever its scores, such as a pinned digest that differs."""
+    problems: list[str] = []
+    """Why it is incomplete whatever its scores, such as a model swapped midway."""
+    notes: list[str] = []

@@ -1,0 +1,1 @@
+"""A run as people and other tools read it: pages, the dashboard, JUnit, Markdown and spans."""

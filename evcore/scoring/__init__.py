@@ -1,0 +1,1 @@
+"""Scorers, descriptors and judges."""

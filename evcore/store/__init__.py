@@ -1,0 +1,1 @@
+"""Everything on disk: runs, registrations, remembered replies and the ledger."""

@@ -1,0 +1,58 @@
+"""SQLite as the store uses it: safe beside other processes, and with its failures put into words."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from filelock import FileLock
+
+from evcore.errors import StoreError
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise failure(path, error) from error
+
+
+def failure(path: Path, error: Exception) -> StoreError:
+    if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+        return StoreError(f"Cannot write {path}: {error}. Free some space; what was stored so far is kept.")
+    if isinstance(error, sqlite3.OperationalError):
+        return StoreError(f"Cannot use {path}: {error}.")
+    return StoreError(f"{path} is damaged ({error}). Restore it from a backup, or move it away.")
+
+
+class Database:
+    def __init__(self, path: Path, schema: str) -> None:
+        self.path = path
+        # Switching a new file to WAL fails at once, instead of waiting, when two processes try it together.
+        with reading(path), FileLock(path.with_suffix(".lock")):
+            self._connection = sqlite3.connect(path, timeout=120, isolation_level=None, check_same_thread=False)
+            self._connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {schema}")
+
+    def execute(self, sql: str, *values: object) -> sqlite3.Cursor:
+        try:
+            return self._connection.execute(sql, values)
+        except sqlite3.Error as error:
+            raise failure(self.path, error) from error
+
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        row = self.execute(sql, *values).fetchone()
+        return row[0] if row else None
+
+    def insert(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        """All rows or none."""
+        with reading(self.path), self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            self._connection.executemany(sql, rows)
+
+    def __del__(self) -> None:
+        if hasattr(self, "_connection"):
+            self._connection.close()

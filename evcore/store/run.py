@@ -1,0 +1,130 @@
+"""One run on disk: a folder with its manifest, its own copy of the cases, and all that was measured."""
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from evcore.cases import Answer, Case, Row, Score
+from evcore.files import as_json, write_text
+from evcore.manifest import Manifest
+from evcore.store.database import Database, reading
+from evcore.summary import Summary
+
+# A slot is one case and repeat: position * repeats + repeat.
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL, body BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS answers (slot INTEGER PRIMARY KEY, failed INTEGER NOT NULL, body BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS scores (slot INTEGER PRIMARY KEY, body BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS grades (slot INTEGER PRIMARY KEY, body BLOB NOT NULL);
+"""
+_ROWS = """
+SELECT slot, cases.body, answers.body, scores.body, grades.body FROM answers
+CROSS JOIN cases ON position = slot / ? LEFT JOIN scores USING (slot) LEFT JOIN grades USING (slot)
+WHERE slot >= ? AND slot < ? ORDER BY slot
+"""
+_PAGE = 500
+
+Scores = dict[str, Score]
+Scored = tuple[Scores, dict[str, float | None]]
+
+_encode = msgspec.json.Encoder().encode
+_case = msgspec.json.Decoder(Case).decode
+_answer = msgspec.json.Decoder(Answer).decode
+_scored = msgspec.json.Decoder(Scored).decode
+_grades = msgspec.json.Decoder(Scores).decode
+
+
+class Run:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @classmethod
+    def create(cls, folder: Path, manifest: Manifest, cases: Iterable[Case]) -> Self:
+        """The manifest is written last: a folder without one is no run."""
+        folder.mkdir(parents=True, exist_ok=True)
+        run = cls(folder)
+        rows = ((position, case.id, _encode(case)) for position, case in enumerate(cases))
+        run._db.insert("INSERT OR REPLACE INTO cases VALUES (?, ?, ?)", rows)
+        run.manifest = manifest
+        run.save()
+        return run
+
+    @property
+    def id(self) -> str:
+        return self.manifest.id
+
+    @cached_property
+    def manifest(self) -> Manifest:
+        with reading(path := self.folder / "run.json"):
+            return msgspec.json.decode(path.read_bytes(), type=Manifest)
+
+    def save(self, **changes: Any) -> None:
+        self.manifest = msgspec.structs.replace(self.manifest, **changes)
+        write_text(self.folder / "run.json", as_json(self.manifest))
+
+    def summary(self) -> Summary | None:
+        with reading(path := self.folder / "summary.json"):
+            return msgspec.json.decode(path.read_bytes(), type=Summary) if path.exists() else None
+
+    def cases(self, positions: Iterable[int] | None = None) -> Iterator[Case]:
+        spans = _pages(self.manifest.cases) if positions is None else ((at, at + 1) for at in positions)
+        with reading(self._db.path):
+            for span in spans:
+                found = self._db.execute("SELECT body FROM cases WHERE position >= ? AND position < ?", *span)
+                yield from [_case(body) for (body,) in found]
+
+    def rows(self) -> Iterator[Row]:
+        """Every row that has an answer or an error, in dataset order, a page at a time."""
+        return (row for _, row in self.slots())
+
+    def rows_of(self, case_id: str) -> list[Row]:
+        """A case's repeats; none where the run has no such case."""
+        return [row for _, row in self.slots([self.positions[case_id]])] if case_id in self.positions else []
+
+    def slots(self, positions: Iterable[int] | None = None) -> Iterator[tuple[int, Row]]:
+        repeats = self.manifest.repeats
+        by_case = ((at * repeats, (at + 1) * repeats) for at in positions or ())
+        with reading(self._db.path):
+            for span in _pages(self.manifest.cases * repeats) if positions is None else by_case:
+                for slot, case, answer, scored, grades in self._db.execute(_ROWS, repeats, *span).fetchall():
+                    scores, descriptors = _scored(scored) if scored else ({}, {})
+                    if grades:
+                        scores |= _grades(grades)
+                    yield slot, Row(_case(case), slot % repeats, _answer(answer), scores, descriptors)
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        with reading(self._db.path):
+            return dict(self._db.execute("SELECT id, position FROM cases ORDER BY position"))
+
+    def answered(self) -> set[int]:
+        """The slots that need no further call."""
+        with reading(self._db.path):
+            return {slot for (slot,) in self._db.execute("SELECT slot FROM answers WHERE NOT failed")}
+
+    def count_answers(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM answers WHERE NOT failed"))
+
+    def add_answer(self, slot: int, answer: Answer) -> None:
+        self._db.execute("REPLACE INTO answers VALUES (?, ?, ?)", slot, answer.error is not None, _encode(answer))
+
+    def add_answers(self, answers: Iterable[tuple[int, Answer]]) -> None:
+        rows = ((slot, answer.error is not None, _encode(answer)) for slot, answer in answers)
+        self._db.insert("REPLACE INTO answers VALUES (?, ?, ?)", rows)
+
+    def add_scores(self, scored: Iterable[tuple[int, Scored]]) -> None:
+        self._db.insert("REPLACE INTO scores VALUES (?, ?)", ((slot, _encode(body)) for slot, body in scored))
+
+    def add_grades(self, slot: int, grades: Scores) -> None:
+        self._db.execute("REPLACE INTO grades VALUES (?, ?)", slot, _encode(grades))
+
+    @cached_property
+    def _db(self) -> Database:
+        return Database(self.folder / "run.db", _SCHEMA)
+
+
+def _pages(count: int) -> Iterator[tuple[int, int]]:
+    return ((start, start + _PAGE) for start in range(0, count, _PAGE))

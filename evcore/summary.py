@@ -1,0 +1,147 @@
+"""The outcome of a run, as printed by `--json` and stored in summary.json."""
+
+from typing import Any, Literal
+
+from msgspec import Struct, field
+
+from evcore.manifest import Calls, Fingerprint
+
+Verdict = Literal["pass", "measured", "fail", "regressed", "incomplete", "inconclusive"]
+EXIT_CODES: dict[Verdict, int] = {
+    "pass": 0,
+    "measured": 0,
+    "fail": 1,
+    "regressed": 1,
+    "incomplete": 3,
+    "inconclusive": 4,
+}
+
+
+class Estimate(Struct):
+    """A mean over cases with its interval. `scored` and `unscored` count rows; errors are in neither."""
+
+    mean: float | None
+    low: float | None
+    high: float | None
+    scored: int
+    unscored: int = 0
+    scale: tuple[float, float] = (0, 1)
+    aggregates: dict[str, Any] = {}
+    pass_at_k: float | None = None
+    pass_all_k: float | None = None
+    flaky: list[str] = []
+
+
+class Difference(Struct):
+    """This run minus the baseline, over the cases that both measured."""
+
+    delta: float | None
+    low: float | None
+    high: float | None
+    worse: int
+    better: int
+    pairs: int
+    before: float | None = None
+    after: float | None = None
+    p_value: float | None = None
+    tolerance: float = 0
+    """In the score's own units."""
+    verdict: Literal["pass", "regressed", "inconclusive"] | None = None
+    """None where the score does not gate."""
+    more_cases: int | None = None
+    could_miss: float | None = None
+
+
+class Change(Struct):
+    """One case whose score moved."""
+
+    id: str
+    score: str
+    before: float
+    after: float
+    cause: str | None = None
+    """A mechanical cause of the loss: cut off, refused, invalid JSON or unparsed tool call."""
+
+
+class Shift(Struct):
+    before: float
+    after: float
+
+
+class Comparison(Struct):
+    baseline: str
+    changed: list[str]
+    scores: dict[str, Difference]
+    paired: int = 0
+    added: int = 0
+    removed: int = 0
+    edited: int = 0
+    broken: list[Change] = []
+    """The largest losses only. The run's page has them all."""
+    mended: list[Change] = []
+    causes: dict[str, int] = {}
+    usage: dict[str, Shift] = {}
+    """Mean latency_ms, tokens and cost."""
+
+
+class Check(Struct):
+    """One bound of one threshold."""
+
+    name: str
+    bound: Literal["min_mean", "max_mean", "min_row", "max_row"]
+    limit: float
+    value: float | None
+    """The mean, or the worst row."""
+    status: Literal["pass", "fail", "unmeasured"]
+    failed_rows: int = 0
+
+
+class Slice(Struct):
+    column: str
+    value: str
+    cases: int
+    scores: dict[str, Estimate]
+    differences: dict[str, Difference] = {}
+
+
+class Rank(Struct):
+    rank: int
+    """Shared by candidates that cannot be told apart."""
+    candidate: str
+    run_id: str
+    verdict: Verdict
+    score: str
+    mean: float | None
+
+
+class Summary(Struct, kw_only=True):
+    run_id: str
+    verdict: Verdict
+    headline: str
+    """The verdict in one sentence."""
+    exit_code: int
+    benchmark: str
+    candidate: str
+    created: str
+    cases: int
+    repeats: int = 1
+    errors: int = 0
+    cut_off: int = 0
+    replayed: int = 0
+    nearest: int = 0
+    scores: dict[str, Estimate] = {}
+    descriptors: dict[str, float | None] = {}
+    """The mean of each."""
+    checks: list[Check] = []
+    critical_failures: list[str] = []
+    comparison: Comparison | None = None
+    slices: list[Slice] = []
+    ranking: list[Rank] = []
+    calls: Calls = field(default_factory=Calls)
+    calls_saved: int = 0
+    """By early stopping."""
+    fingerprint: Fingerprint = {}
+    reasons: list[str] = []
+    """Everything that kept the run from passing, a sentence each."""
+    notes: list[str] = []
+    files: dict[str, str] = {}

@@ -1,0 +1,1 @@
+"""Intervals, the paired comparison and the gate, as pure functions."""
