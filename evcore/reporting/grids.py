@@ -1,0 +1,199 @@
+"""A summary's tables, worded once for the terminal, Markdown and the page."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from evcore.reporting.text import NOTHING, count, interval, line, number
+from evcore.summary import Change, Check, Difference, Estimate, Summary
+
+Tone = Literal["good", "bad", "unsure", "plain"]
+TONES: dict[str | None, Tone] = {
+    "pass": "good",
+    "fail": "bad",
+    "regressed": "bad",
+    "incomplete": "unsure",
+    "inconclusive": "unsure",
+    "unmeasured": "unsure",
+}
+_BOUNDS = {"min_mean": "mean ≥", "max_mean": "mean ≤", "min_row": "every row ≥", "max_row": "every row ≤"}
+_USAGE = {"latency_ms": "latency (ms)"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    kind: Literal["text", "figure", "status"] = "text"
+    tone: Tone = "plain"
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    rows: list[dict[str, Cell]]
+    """Each by column name. All have the same columns."""
+
+    @property
+    def columns(self) -> list[str]:
+        """Those in which some row has something to say."""
+        return [name for name in self.rows[0] if any(row[name].text for row in self.rows)] if self.rows else []
+
+    def without(self, *columns: str) -> Self:
+        return type(self)(self.title, [{k: v for k, v in row.items() if k not in columns} for row in self.rows])
+
+
+def figure(text: str, tone: Tone = "plain") -> Cell:
+    return Cell(text, "figure", tone)
+
+
+def status(word: str | None) -> Cell:
+    return Cell(word or "", "status", TONES.get(word, "plain"))
+
+
+def facts(summary: Summary) -> list[str]:
+    """The counts that a reader needs in order to weigh the scores."""
+    found = [count(summary.cases, "case") + (f" × {summary.repeats} repeats" if summary.repeats > 1 else "")]
+    if summary.errors:
+        found.append(count(summary.errors, "error"))
+    amounts = {
+        "cut off": summary.cut_off,
+        "replayed from recordings": summary.replayed,
+        "from the nearest recording": summary.nearest,
+        "calls saved by early stopping": summary.calls_saved,
+    }
+    if versus := summary.comparison:
+        amounts |= {
+            "added, not compared": versus.added,
+            "removed, not compared": versus.removed,
+            "edited, not compared": versus.edited,
+        }
+    return found + [f"{amount:,} {words}" for words, amount in amounts.items() if amount]
+
+
+def reasons(summary: Summary) -> list[str]:
+    """What kept the run from passing, beyond what its headline says."""
+    return [reason for reason in summary.reasons if reason.rstrip(".").casefold() not in summary.headline.casefold()]
+
+
+def scores(summary: Summary) -> Grid:
+    rows = [
+        {
+            "Score": Cell(name),
+            **_mean(estimate),
+            "Scale": figure("{:g} to {:g}".format(*estimate.scale) if tuple(estimate.scale) != (0, 1) else ""),
+            "Scored": _scored(estimate, summary.errors),
+            "pass@k": figure("" if estimate.pass_at_k is None else number(estimate.pass_at_k)),
+            "pass^k": figure("" if estimate.pass_all_k is None else number(estimate.pass_all_k)),
+        }
+        for name, estimate in summary.scores.items()
+    ]
+    return Grid("Scores", rows)
+
+
+def differences(summary: Summary) -> Grid:
+    found = summary.comparison.scores if summary.comparison else {}
+    rows = [
+        {"Score": Cell(name), **_moved(difference), "Verdict": status(difference.verdict)}
+        for name, difference in found.items()
+    ]
+    return Grid("Against the baseline", rows)
+
+
+def checks(found: Iterable[Check]) -> Grid:
+    rows = [
+        {
+            "Check": Cell(check.name),
+            "Rule": Cell(rule(check)),
+            "Found": figure(measured(check)),
+            "Rows failing": figure(f"{check.failed_rows:,}" if check.failed_rows else ""),
+            "Result": status(check.status),
+        }
+        for check in found
+    ]
+    return Grid("Checks", rows)
+
+
+def rule(check: Check) -> str:
+    return f"{_BOUNDS[check.bound]} {check.limit:g}"
+
+
+def measured(check: Check) -> str:
+    """A value that misses its limit is never rounded onto it."""
+    text = number(check.value)
+    return f"{check.value:.10g}" if check.status == "fail" and check.value and text == number(check.limit) else text
+
+
+def broken(changes: Iterable[Change]) -> Grid:
+    rows = [
+        {
+            "Case": Cell(change.id),
+            "Score": Cell(change.score),
+            "Baseline": figure(number(change.before)),
+            "Now": figure(number(change.after)),
+            "Cause": Cell(change.cause or ""),
+        }
+        for change in changes
+    ]
+    return Grid("Largest losses", rows)
+
+
+def causes(summary: Summary) -> Grid:
+    found = summary.comparison.causes if summary.comparison else {}
+    rows = [{"Cause": Cell(cause), "Cases": figure(f"{cases:,}")} for cause, cases in found.items() if cases]
+    return Grid("Losses with a mechanical cause", rows)
+
+
+def usage(summary: Summary) -> Grid:
+    found = summary.comparison.usage if summary.comparison else {}
+    rows = [
+        {
+            "Mean": Cell(_USAGE.get(name, name)),
+            "Baseline": figure(number(shift.before)),
+            "Now": figure(number(shift.after)),
+            "Change": figure(f"{shift.after / shift.before - 1:+.1%}" if shift.before else NOTHING),
+        }
+        for name, shift in found.items()
+    ]
+    return Grid("Latency, tokens and cost", rows)
+
+
+def ranking(summary: Summary) -> Grid:
+    places = [entry.rank for entry in summary.ranking]
+    rows = [
+        {
+            "Rank": Cell(f"{entry.rank}{' (tie)' * (places.count(entry.rank) > 1)}"),
+            "Candidate": Cell(entry.candidate),
+            "Mean": figure(number(entry.mean)),
+            "Verdict": status(entry.verdict),
+            "Run": Cell(entry.run_id),
+        }
+        for entry in summary.ranking
+    ]
+    return Grid(f"Ranking by {line(summary.ranking[0].score)}" if rows else "", rows)
+
+
+def slice_row(value: str, cases: int, found: Estimate | Difference) -> dict[str, Cell]:
+    if isinstance(found, Difference):
+        return {"Slice": Cell(value), **_moved(found)}
+    return {"Slice": Cell(value), **_mean(found), "Cases": figure(f"{cases:,}"), "Scored": figure(f"{found.scored:,}")}
+
+
+def _mean(estimate: Estimate) -> dict[str, Cell]:
+    return {"Mean": figure(number(estimate.mean)), "Interval": figure(interval(estimate.low, estimate.high))}
+
+
+def _scored(estimate: Estimate, errors: int) -> Cell:
+    missing = estimate.unscored + errors
+    return figure(f"{estimate.scored:,} of {estimate.scored + missing:,}", "unsure" if missing else "plain")
+
+
+def _moved(difference: Difference) -> dict[str, Cell]:
+    return {
+        "Baseline": figure(number(difference.before)),
+        "Now": figure(number(difference.after)),
+        "Change": figure(number(difference.delta, sign=True), TONES.get(difference.verdict, "plain")),
+        "Interval": figure(interval(difference.low, difference.high, sign=True)),
+        "Worse": figure(f"{difference.worse:,}"),
+        "Better": figure(f"{difference.better:,}"),
+        "Pairs": figure(f"{difference.pairs:,}"),
+    }

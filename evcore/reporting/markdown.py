@@ -1,0 +1,99 @@
+"""A summary as Markdown for a pull request, and as a few plain lines for an alert."""
+
+import re
+
+from evcore.reporting import grids
+from evcore.reporting.grids import Grid
+from evcore.reporting.text import count, interval, line, number
+from evcore.summary import Summary
+
+_MOST_ROWS = 15
+_MOST_BYTES = 60_000
+"""GitHub refuses a comment of more than 65,536 characters."""
+
+_WORD = re.compile(r"`(?P<code>[^`]+)`(?P<stop>[.,:;]?)(?!\S)|\S+")
+# Backslashes stop no @-mention, issue number, commit hash or bare address on GitHub. A code span stops them all,
+# so every word that is not plainly harmless goes into one.
+_HARMLESS = re.compile(
+    r"->|[·×≥≤]|(?!.*(?i:gh-\d|[0-9a-f]{7}))"
+    r"""[("']?[+-]?[^\W_]+(?:(?:['’_/-]|(?<=\d)[.,](?=\d))[^\W_]+)*[%)"'.,:;?!…]*"""
+)
+_LIST_MARK = re.compile(r"\d+[.)]")
+
+
+def to_markdown(summary: Summary) -> str:
+    versus = summary.comparison
+    about = [summary.candidate, *grids.facts(summary)]
+    blocks = [
+        f"## {_inline(summary.benchmark, 100)}: {summary.verdict}",
+        f"> {_inline(summary.headline, 600)}",
+        _bullets("", grids.reasons(summary)),
+        _inline(" · ".join(about), 500),
+        _bullets("What changed", versus.changed or ["nothing in the fingerprint"]) if versus else "",
+        _table(grids.differences(summary)),
+        _table(grids.scores(summary)),
+        _table(grids.checks(sorted(summary.checks, key=lambda check: check.status == "pass"))),
+        _table(grids.broken(versus.broken if versus else [])),
+        _table(grids.causes(summary)),
+        _table(grids.usage(summary)),
+        _table(grids.ranking(summary)),
+        _bullets("Notes", summary.notes),
+        f"Run {_code(line(summary.run_id, 200))}"
+        + (f", baseline {_code(line(versus.baseline, 200))}" if versus else ""),
+    ]
+    while len((text := "\n\n".join(filter(None, blocks))).encode()) > _MOST_BYTES:
+        blocks[blocks.index(max(blocks, key=len))] = "A part that is too long for this place is on the run's page."
+    return f"{text}\n"
+
+
+def alert_text(summary: Summary) -> str:
+    lines = [f"{summary.verdict.upper()}: {summary.benchmark} on {summary.candidate}", summary.headline]
+    lines += grids.reasons(summary)[:3]
+    if versus := summary.comparison:
+        fell = [(name, moved) for name, moved in versus.scores.items() if (moved.delta or 0) < 0]
+        fell.sort(key=lambda item: item[1].verdict != "regressed")
+        lines += [
+            f"{name}: {number(moved.before)} -> {number(moved.after)} ({number(moved.delta, sign=True)}, interval "
+            f"{interval(moved.low, moved.high, sign=True)}); {count(moved.worse, 'case')} worse, {moved.better:,} better"
+            for name, moved in fell[:3]
+        ]
+        lines.append(f"Changed: {'; '.join(versus.changed) or 'nothing in the fingerprint'}")
+    # Chat services read <...> as a link or a ping, and @name as a mention.
+    lines = [re.sub(r"(?<!\w)@", "＠", line(text, 400)) for text in lines]
+    lines.append(line(f"Page: {summary.files['page']}" if "page" in summary.files else f"Run: {summary.run_id}"))
+    return "\n".join(lines).replace("<", "‹")
+
+
+def _inline(text: str, limit: int) -> str:
+    def harmless(word: re.Match[str]) -> str:
+        if word["code"]:
+            return _code(word["code"]) + word["stop"]
+        opens_list = word.start() == 0 and _LIST_MARK.fullmatch(word[0])
+        return word[0] if _HARMLESS.fullmatch(word[0]) and not opens_list else _code(word[0])
+
+    return _WORD.sub(harmless, line(text, limit))
+
+
+def _code(text: str) -> str:
+    """A backtick would end the span and a bar the table's cell, so look-alikes stand in for them."""
+    return f"`{text.replace('`', 'ˋ').replace('|', '¦')}`"
+
+
+def _bullets(title: str, items: list[str]) -> str:
+    return _block(title, [f"- {_inline(item, 400)}" for item in items[:_MOST_ROWS]], len(items))
+
+
+def _table(grid: Grid) -> str:
+    if not (columns := grid.columns):
+        return ""
+    rows = [columns, ["--:" if grid.rows[0][name].kind == "figure" else ":--" for name in columns]]
+    for row in grid.rows[:_MOST_ROWS]:
+        cells = [(_inline(row[name].text, 100), row[name].tone) for name in columns]
+        rows.append([f"**{text}**" if tone in ("bad", "unsure") else text for text, tone in cells])
+    return _block(grid.title, [f"| {' | '.join(row)} |" for row in rows], len(grid.rows))
+
+
+def _block(title: str, lines: list[str], total: int) -> str:
+    heading = f"### {_inline(title, 100)}\n\n" if title else ""
+    rest = f"\n\nAnd {total - _MOST_ROWS:,} more." if total > _MOST_ROWS else ""
+    return heading + "\n".join(lines) + rest if lines else ""

@@ -1,0 +1,103 @@
+"""Results in the terminal. Lines are never broken or cut, so that ids and paths can be copied."""
+
+from collections.abc import Iterable, Sequence
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from evcore.reporting import grids
+from evcore.reporting.grids import Cell, Grid
+from evcore.reporting.text import line, number
+from evcore.summary import Summary
+
+_STYLES = {"good": "green", "bad": "red", "unsure": "yellow", "plain": ""}
+_FIRST_CASES = 5
+_MOST_LINES = 12
+_WIDEST = 60
+"""A longer cell pushes its own row aside, not the whole column."""
+
+
+def print_summary(summary: Summary, console: Console) -> None:
+    versus = summary.comparison
+    console.print()
+    _say(console, f"{summary.benchmark} · {summary.candidate}", "bold")
+    _say(console, " · ".join([f"run {summary.run_id}", *grids.facts(summary)]), "dim")
+    _print_grid(console, grids.scores(summary), titled=False)
+    if versus:
+        differences = grids.differences(summary).without("Pairs", "Verdict")
+        _print_grid(console, Grid(f"Against the baseline {versus.baseline}", differences.rows))
+        _print_list(console, "What changed", versus.changed or ["nothing in the fingerprint"])
+        _print_grid(console, grids.broken(versus.broken[:_FIRST_CASES]))
+        _print_grid(console, grids.causes(summary))
+        _print_grid(console, grids.usage(summary))
+    _print_grid(console, grids.checks(check for check in summary.checks if check.status != "pass"))
+    _print_grid(console, grids.ranking(summary))
+    _print_list(console, "Notes", summary.notes)
+
+    console.print()
+    style = _STYLES[grids.status(summary.verdict).tone]
+    console.print(Text.assemble((f"{summary.verdict.upper()}  ", f"bold {style}"), (line(summary.headline), "bold")))
+    _print_items(console, grids.reasons(summary))
+    if summary.files:
+        console.print()
+        width = max(map(len, summary.files)) + 2
+        for name, path in summary.files.items():
+            console.print(Text.assemble((name.ljust(width), "dim"), line(path)), soft_wrap=True)
+
+
+def print_table(console: Console, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    _print_cells(console, columns, [[_cell(value) for value in row] for row in rows])
+
+
+def _cell(value: object) -> Cell:
+    if isinstance(value, float):
+        return grids.figure(number(value))
+    return Cell("" if value is None else str(value), "figure" if type(value) is int else "text")
+
+
+def _print_cells(console: Console, columns: Sequence[str], rows: list[list[Cell]]) -> None:
+    # Rich's own table measures and wraps every cell, which takes seconds for thousands of rows.
+    padded = []
+    for at, name in enumerate(columns):
+        texts = [line(name), *(line(row[at].text) for row in rows)]
+        sizes = [cell_len(text) for text in texts]
+        width = min(max(sizes), _WIDEST)
+        right = any(row[at].kind == "figure" for row in rows)
+        gaps = (" " * (width - size) for size in sizes)
+        padded.append([gap + text if right else text + gap for text, gap in zip(texts, gaps, strict=True)])
+    header, *body = zip(*padded, strict=True)
+    console.out("  ".join(header).rstrip(), style="dim", highlight=False)
+    lines = []
+    for texts_of_row, row in zip(body, rows, strict=True):
+        parts = [(f"{text}  ", _STYLES[cell.tone]) for text, cell in zip(texts_of_row, row, strict=True)]
+        lines.append(Text.assemble(*parts))
+        lines[-1].rstrip()
+    if lines:
+        console.print(Text("\n").join(lines), soft_wrap=True)
+
+
+def _print_grid(console: Console, grid: Grid, titled: bool = True) -> None:
+    if columns := grid.columns:
+        console.print()
+        if titled:
+            _say(console, grid.title, "bold")
+        _print_cells(console, columns, [[row[name] for name in columns] for row in grid.rows])
+
+
+def _print_list(console: Console, title: str, items: list[str]) -> None:
+    if items:
+        console.print()
+        _say(console, title, "bold")
+        _print_items(console, items)
+
+
+def _print_items(console: Console, items: list[str]) -> None:
+    for item in items[:_MOST_LINES]:
+        _say(console, f"- {item}")
+    if len(items) > _MOST_LINES:
+        _say(console, f"and {len(items) - _MOST_LINES:,} more, on the page", "dim")
+
+
+def _say(console: Console, text: str, style: str = "") -> None:
+    console.out(line(text, 1000), style=style, highlight=False)

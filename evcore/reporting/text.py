@@ -1,0 +1,41 @@
+"""Text and numbers as every report writes them."""
+
+import re
+
+_UNPRINTABLE = re.compile(
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\))"  # terminal escapes, with their parameters
+    r"|[\x00-\x08\x0b-\x1f\x7f-\x9f"
+    r"\u202a-\u202e\u2066-\u2069"  # these reorder the text around them
+    r"\ud800-\udfff\ufffe\uffff]"  # and these cannot stand in UTF-8 or XML
+)
+NOTHING = "n/a"
+
+
+def printable(text: str) -> str:
+    """The text without terminal escapes and control characters. Line feeds and tabs stay."""
+    return text if text.isprintable() else _UNPRINTABLE.sub("", text)
+
+
+def line(text: str, limit: int | None = None) -> str:
+    """Printable text on one line, of at most `limit` characters."""
+    text = " ".join(printable(text).split())
+    return text if limit is None or len(text) <= limit else f"{text[: limit - 1]}…"
+
+
+def number(value: float | None, sign: bool = False) -> str:
+    """Three decimals for a score, fewer for a large figure, and never a zero for something that is not."""
+    if value is None:
+        return NOTHING
+    size = abs(value)
+    if size < 1e-12:
+        return "0.000"
+    digits = ".1g" if size < 0.0005 else ".3f" if size < 10 else ".1f" if size < 1000 else ",.0f"
+    return format(value, "+" * sign + digits)
+
+
+def interval(low: float | None, high: float | None, sign: bool = False) -> str:
+    return NOTHING if low is None or high is None else f"{number(low, sign)} to {number(high, sign)}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'s' * (amount != 1)}"
