@@ -1,0 +1,61 @@
+"""Applying scorers and descriptors to a stream of answers."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
+from itertools import islice
+
+from evcore.cases import Answer, Case, Score
+from evcore.scoring.calling import Pair, bind, call
+from evcore.scoring.descriptors import Descriptor
+from evcore.scoring.guard import Guard
+from evcore.scoring.scorers import Scorer
+
+_BATCH_ROWS = 256
+_NO_GOLD = Score(None, "the case has no expected answer")
+
+_Run = Callable[[list[Pair]], list[Score]]
+
+
+def score_pairs(
+    scorers: Sequence[Scorer], descriptors: Sequence[Descriptor], pairs: Iterable[tuple[Case, Answer]], timeout: float
+) -> Iterator[tuple[dict[str, Score], dict[str, float | None]]]:
+    """Each pair's scores and descriptors, in order. It blocks, so call it outside any event loop."""
+    stream = iter(pairs)
+    with ExitStack() as guards:
+        runs = [_runner(scorer, timeout, guards) for scorer in scorers]
+        while batch := list(islice(stream, _BATCH_ROWS)):
+            scores: list[dict[str, Score]] = [{} for _ in batch]
+            figures: list[dict[str, float | None]] = [{} for _ in batch]
+            for scorer, run in zip(scorers, runs, strict=True):
+                usable = [
+                    index for index, (case, _) in enumerate(batch) if not scorer.needs_expected or _has_gold(case)
+                ]
+                found = dict(zip(usable, run([batch[index] for index in usable]), strict=True))
+                for index, row in enumerate(scores):
+                    row[scorer.name] = found.get(index, _NO_GOLD)
+            answers = [answer for _, answer in batch]
+            for descriptor in descriptors:
+                for index, value in _described(descriptor, answers):
+                    figures[index][descriptor.name] = value
+            yield from zip(scores, figures, strict=True)
+
+
+def _has_gold(case: Case) -> bool:
+    return any(map(str.strip, case.golds))
+
+
+def _runner(scorer: Scorer, timeout: float, guards: ExitStack) -> _Run:
+    if scorer.can_hang:
+        return guards.enter_context(closing(Guard(scorer, timeout))).score
+    function = bind(scorer.target, scorer.options)
+    return lambda pairs: [call(function, scorer.scale, pair) for pair in pairs]
+
+
+def _described(descriptor: Descriptor, answers: list[Answer], start: int = 0) -> list[tuple[int, float | None]]:
+    """Where a batch breaks the descriptor, only the answers that do so are left out."""
+    try:
+        return list(enumerate(descriptor.compute(answers), start))
+    except Exception:
+        if len(answers) == 1:
+            return []
+        return [found for index, answer in enumerate(answers) for found in _described(descriptor, [answer], index)]

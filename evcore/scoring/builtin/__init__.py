@@ -1,0 +1,1 @@
+"""The built-in scorers. Every function in this folder that is marked with `@scorer` is one."""

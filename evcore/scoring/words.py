@@ -1,0 +1,66 @@
+"""Finding and counting words in any script."""
+
+import re
+import unicodedata
+
+import regex
+
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}ー"
+"""The scripts that put no space between words."""
+
+# Korean has spaces, but joins particles to the word before.
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}\p{{Hangul}}]]"
+_JOINED = regex.compile(
+    rf"""(?<={_LETTER}){_LETTER} | \p{{M}}
+    | (?<=\d)[.,:/]\d | (?<=\d[.,:/])\d | (?<=(?<!{_LETTER})[-.])\d  # inside a number, or after its sign
+    | (?<=n)'t | (?<=[a-z])(?:\+\+|\#)  # "can" is not in "can't", nor "c" in "c++"
+    """,
+    regex.VERBOSE | regex.V1,
+)
+_VARIANTS = {"'": "‘’ʼ", '"': "“”", "-": "‐‑–−", "": "\u00ad\u200b\ufeff\ufe0f"}
+_PLAIN = {variant: plain for plain, variants in _VARIANTS.items() for variant in variants} | {"i\u0307": "i"}
+_VARIANT = re.compile("|".join(_PLAIN))
+
+
+def fold(text: str) -> str:
+    """The text without what a reader would ignore: case, Unicode form, kinds of quote and dash, spacing and bold."""
+    if text.isascii():
+        text = text.lower()
+    else:
+        text = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text.replace("™", " ")).casefold())
+        text = _VARIANT.sub(lambda found: _PLAIN[found[0]], text)
+    return " ".join(text.replace("**", "").split())
+
+
+def has_words(text: str, words: str) -> bool:
+    """Whether `words` stand in `text` without being part of a longer word or number. Both are already folded."""
+    start = text.find(words) if words else -1
+    while start >= 0:
+        if not _JOINED.match(text, start) and not _JOINED.match(text, start + len(words)):
+            return True
+        start = text.find(words, start + 1)
+    return False
+
+
+_CLUSTER = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_WORD = regex.compile(
+    rf"""(?:[{_CLUSTER}&&\p{{L}}]\p{{M}}*){{1,4}} | \p{{Katakana}}[\p{{Katakana}}ー]* | \p{{Hiragana}}{{1,3}} | \p{{Han}}
+    | (?:[[\p{{L}}\p{{N}}]--[{UNSPACED}]]|[\p{{Tibetan}}&&\p{{L}}])
+      (?:[[\w\p{{N}}]--[{UNSPACED}]]+|[\p{{Tibetan}}&&\w]+|['’-](?={_LETTER})|(?<=\d)[.,:](?=\d))*""",
+    regex.VERBOSE | regex.V1,
+)
+_SENTENCE_END = regex.compile(
+    r"""[.!?…](?<!\b(?:Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e|\p{Lu}|(?m:^)\ {0,8}\d{1,3})\.)["'”’)*]{0,4}(?=\s|$)(?!\ \p{Ll})
+    | [。！？।॥؟۔።։။។\n] | (?<=\p{Thai})\ (?=\p{Thai})""",
+    regex.VERBOSE,
+)
+_ANY_WORD = re.compile(r"[^\W_]")
+
+
+def count_words(text: str) -> int:
+    """Without a dictionary, a word is one Chinese character, a run of kana, or four letters of Thai and its kin."""
+    return len(_WORD.findall(text))
+
+
+def count_sentences(text: str) -> int:
+    return sum(1 for part in _SENTENCE_END.split(text) if _ANY_WORD.search(part))
