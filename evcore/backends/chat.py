@@ -43,6 +43,9 @@ Chat = Callable[[Request], Awaitable[Reply]]
 
 
 class Backend(Protocol):
+    notes: set[str]
+    """What the run should say about how the calls were made."""
+
     async def chat(self, request: Request) -> Reply:
         """One attempt."""
 

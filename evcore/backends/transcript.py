@@ -25,7 +25,10 @@ class Transcript:
             self.steps.append(Step(self.kind, statement, asked, "", started, time.time_ns(), error=str(error)))
             raise
         said = reply.raw or reply.text or (as_text(reply.tool_calls) if reply.tool_calls else "")
-        self.steps.append(Step(self.kind, statement, asked, said, started, time.time_ns(), _figures(reply)))
+        ended = time.time_ns()
+        if reply.latency_ms:  # the wait for a free slot is no part of the step
+            started = max(started, ended - int(reply.latency_ms * 1e6))
+        self.steps.append(Step(self.kind, statement, asked, said, started, ended, _figures(reply)))
         self.replies.append(reply)
         return reply
 

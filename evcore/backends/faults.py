@@ -1,0 +1,24 @@
+"""How one attempt at a call can fail."""
+
+from typing import Literal
+
+from evcore.errors import CallError
+
+
+class RefusedError(CallError):
+    """The server said no, and asking again would change nothing."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class PassingError(CallError):
+    """Another attempt may succeed."""
+
+    def __init__(
+        self, message: str, kind: Literal["busy", "down", "slow", "broken"] = "broken", wait: float = 0
+    ) -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.wait = wait

@@ -1,0 +1,17 @@
+"""Single replies that were paid for, by a key that covers everything which shaped them."""
+
+from pathlib import Path
+
+from evcore.store.database import Database
+
+
+class Replies:
+    def __init__(self, path: Path) -> None:
+        self._db = Database(path, "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, body BLOB NOT NULL)")
+
+    def get(self, key: str) -> bytes | None:
+        body: bytes | None = self._db.value("SELECT body FROM replies WHERE key = ?", key)
+        return body
+
+    def put(self, key: str, body: bytes) -> None:
+        self._db.execute("REPLACE INTO replies VALUES (?, ?)", key, body)
