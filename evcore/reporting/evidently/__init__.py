@@ -1,0 +1,1 @@
+"""The Evidently report, the dashboard's workspace, and pushing to a server."""

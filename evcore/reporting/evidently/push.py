@@ -1,0 +1,141 @@
+"""Bringing an Evidently server up to date. Each step asks the server what it has, so a push can always be repeated."""
+
+import csv
+import io
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from filelock import FileLock
+
+from evcore.files import digest
+from evcore.prompts import Prompt
+from evcore.reporting.evidently import workspace
+from evcore.reporting.evidently.server import Server
+from evcore.reporting.evidently.traces import push_spans
+from evcore.store.database import reading
+from evcore.store.run import Run
+
+
+class Pushed(msgspec.Struct):
+    """What the server did not have yet."""
+
+    snapshots: int = 0
+    prompts: int = 0
+    ledger_rows: int = 0
+    spans: int = 0
+
+
+class _Entry(msgspec.Struct):
+    """A project, snapshot, dataset or prompt."""
+
+    id: str = ""
+    name: str | None = None
+    metadata: dict[str, Any] = {}
+    row_count: int = 0
+
+
+class _Datasets(msgspec.Struct):
+    datasets: list[_Entry]
+
+
+class _Version(msgspec.Struct):
+    id: str
+    version: int
+    content: dict[str, Any]
+
+
+def push(
+    url: str,
+    out: Path,
+    runs: Sequence[Run],
+    feedback: Sequence[tuple[Prompt, list[str]]],
+    *,
+    secret: str | None = None,
+) -> Pushed:
+    server, pushed = Server(url, secret), Pushed()
+    entries = dict(feedback)
+    benchmarks: dict[str, list[Run]] = defaultdict(list)
+    for run in runs:
+        benchmarks[run.manifest.benchmark].append(run)
+    with server.session, FileLock(out / "push.lock"):
+        projects = {project.id for project in server.get("v2/projects", list[_Entry])}
+        for benchmark, own in benchmarks.items():
+            project = workspace.project_id(benchmark)
+            if project not in projects:
+                server.post("v2/projects", workspace.project(benchmark))
+            if not server.get(f"v2/dashboards/{project}", dict).get("tabs"):
+                server.send("POST", f"v2/dashboards/{project}", json=workspace.dashboard())
+            paths = [workspace.snapshot_path(out / "workspace", benchmark, run.id) for run in own]
+            pushed.snapshots += _push_snapshots(server, project, paths)
+            for prompt in dict.fromkeys(prompt for run in own for prompt in run.manifest.prompts):
+                pushed.prompts += _push_prompt(server, project, prompt, entries.get(prompt, []), prompt.name)
+            pushed.ledger_rows += _push_ledger(server, project, benchmark, out / "experiments.csv")
+            pushed.spans += push_spans(server, project, own)
+    return pushed
+
+
+def _push_snapshots(server: Server, project: str, paths: list[Path]) -> int:
+    """A resumed run's snapshot replaces its earlier one."""
+    held: dict[str | None, list[_Entry]] = defaultdict(list)
+    for entry in server.get(f"projects/{project}/snapshots", list[_Entry]):
+        held[entry.name].append(entry)
+    sent = 0
+    for path in filter(Path.exists, paths):
+        with reading(path):
+            ours = msgspec.json.decode(body := path.read_bytes(), type=_Entry)
+        stale = [entry for entry in held[ours.name] if entry.metadata != ours.metadata]
+        if len(stale) == len(held[ours.name]):
+            server.send("POST", f"v2/snapshots/{project}", data=body)
+            sent += 1
+        for entry in stale:
+            server.send("DELETE", f"projects/{project}/{entry.id}")
+    return sent
+
+
+def _push_prompt(server: Server, project: str, prompt: Prompt, entries: list[str], name: str) -> int:
+    """The server's version has our number, and is replaced as its feedback grows."""
+    known = [entry for entry in server.get("prompts", list[_Entry], project_id=project) if entry.name == name]
+    found = known[0] if known else server.post("prompts", {"name": name}, _Entry, project_id=project)
+    path = f"prompts/{found.id}/versions"
+    held = [version for version in server.get(path, list[_Version]) if version.version == prompt.version]
+    messages = [{"role": "user", "content": prompt.text}]
+    edited = f"{prompt.name} (edited, {prompt.digest})"
+    if name != edited and any(version.content.get("messages", [])[:1] != messages for version in held):
+        return _push_prompt(server, project, prompt, entries, edited)
+    if entries:
+        messages.append({"role": "assistant", "content": "\n\n".join(entries)})
+    stale = [version for version in held if version.content.get("messages") != messages]
+    if missing := len(stale) == len(held):
+        content = {"type": "evidently:prompt_content:MessagesPromptContent", "messages": messages}
+        server.post(path, {"version": prompt.version, "content": content, "content_type": "messages"})
+    for version in stale:
+        server.send("DELETE", f"prompts/prompt-versions/{version.id}")
+    return missing
+
+
+def _push_ledger(server: Server, project: str, benchmark: str, path: Path) -> int:
+    """A dataset cannot grow, so a new one replaces it."""
+    if not path.exists():
+        return 0
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["benchmark"] == benchmark]
+    if not rows:
+        return 0
+    held = [
+        entry for entry in server.get("datasets", _Datasets, project_id=project).datasets if entry.name == "experiments"
+    ]
+    metadata = {"revision": digest(rows)}
+    stale = [entry for entry in held if entry.metadata != metadata]
+    if missing := len(stale) == len(held):
+        writer = csv.DictWriter(text := io.StringIO(), list(rows[0]))
+        writer.writeheader()
+        writer.writerows(rows)
+        fields = {"name": "experiments", "metadata_str": msgspec.json.encode(metadata).decode()}
+        files = {"file": ("experiments.csv", text.getvalue())}
+        server.send("POST", "datasets/upload", params={"project_id": project}, data=fields, files=files)
+    for entry in stale:
+        server.send("DELETE", f"datasets/{entry.id}")
+    return missing * (len(rows) - max((entry.row_count for entry in held), default=0))

@@ -1,0 +1,118 @@
+"""Sending spans to a project's tracing dataset, each exactly once.
+
+The server appends whatever it is sent, and Tracely's batch processor drops what overflows its queue. So spans go
+from their file in chunks, as OTLP, and the dataset's own metadata says which runs it holds.
+"""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+from evcore.errors import StoreError
+from evcore.files import digest
+from evcore.reporting.evidently.server import Server
+from evcore.reporting.spans import SPANS, Span
+from evcore.store.run import Run
+
+# The server refuses a request of more than 10 MB.
+_CHUNK_BYTES = 1_000_000
+_LONGEST_TEXT = 500_000
+_SENDING = "sending"
+
+
+class _Created(msgspec.Struct):
+    dataset_id: str
+
+
+class _Dataset(msgspec.Struct):
+    metadata: dict[str, str]
+
+
+class _SpanId(msgspec.Struct):
+    span_id: str
+
+
+class _Trace(msgspec.Struct):
+    spans: list[_SpanId]
+
+
+class _Traces(msgspec.Struct):
+    sessions: dict[str, list[_Trace]]
+
+
+def push_spans(server: Server, project: str, runs: Iterable[Run]) -> int:
+    dataset = server.post("datasets/tracing", {"name": "traces"}, _Created, project_id=project).dataset_id
+    marks = _marks(server, dataset)
+    sent, held = 0, None
+    for run in runs:
+        if not (path := run.folder / SPANS).exists():
+            continue
+        stamp = digest(path.stat().st_size, path.stat().st_mtime_ns)[:8]
+        if marks.get(run.id) == stamp:
+            continue
+        # Reading all spans back is slow, and needed only after a broken push or a resumed run.
+        if run.id in marks and held is None:
+            held = _span_ids(server, dataset)
+        _mark(server, dataset, run.id, _SENDING)
+        for chunk in _chunks(path):
+            if spans := [span for span in chunk if span.span_id not in (held or ())]:
+                body = _as_otlp(spans, {"evidently.export_id": dataset, "evidently.project_id": project})
+                server.send("POST", "v1/traces", data=body, headers={"Content-Type": "application/x-protobuf"})
+                sent += len(spans)
+        _mark(server, dataset, run.id, stamp)
+    return sent
+
+
+def _marks(server: Server, dataset: str) -> dict[str, str]:
+    return dict(server.get(f"datasets/{dataset}/metadata", _Dataset).metadata)
+
+
+def _mark(server: Server, dataset: str, run_id: str, mark: str) -> None:
+    """Read afresh, since another machine may have added its own runs."""
+    server.send("PATCH", f"datasets/{dataset}", json={"metadata": _marks(server, dataset) | {run_id: mark}})
+
+
+def _span_ids(server: Server, dataset: str) -> set[str]:
+    found = server.get("v1/traces/list", _Traces, export_id=dataset, getter_type="ungrouped")
+    return {span.span_id for traces in found.sessions.values() for trace in traces for span in trace.spans}
+
+
+def _chunks(path: Path) -> Iterator[list[Span]]:
+    decode = msgspec.json.Decoder(Span).decode
+    with path.open("rb") as file:
+        while lines := file.readlines(_CHUNK_BYTES):
+            try:
+                yield [decode(line) for line in lines]
+            except (msgspec.DecodeError, UnicodeDecodeError) as error:
+                raise StoreError(f"{path} is damaged ({error}). Move it away to push the rest.") from error
+
+
+def _as_otlp(spans: list[Span], resource: dict[str, str]) -> bytes:
+    request = ExportTraceServiceRequest()
+    source = request.resource_spans.add()
+    for key, name in resource.items():
+        source.resource.attributes.add(key=key).value.string_value = name
+    scope = source.scope_spans.add()
+    for span in spans:
+        attributes = scope.spans.add(
+            name=span.name,
+            trace_id=bytes.fromhex(span.trace_id),
+            span_id=bytes.fromhex(span.span_id),
+            parent_span_id=bytes.fromhex(span.parent_span_id),
+            start_time_unix_nano=span.start_time_unix_nano,
+            end_time_unix_nano=span.end_time_unix_nano,
+        ).attributes
+        for key, value in span.attributes.items():
+            match value:
+                case str():
+                    shown = value if len(value) <= _LONGEST_TEXT else f"{value[:_LONGEST_TEXT]} [cut; see {SPANS}]"
+                    attributes.add(key=key).value.string_value = shown
+                case bool():
+                    attributes.add(key=key).value.bool_value = value
+                case int() if abs(value) < 2**63:
+                    attributes.add(key=key).value.int_value = value
+                case int() | float():
+                    attributes.add(key=key).value.double_value = value
+    return bytes(request.SerializeToString())

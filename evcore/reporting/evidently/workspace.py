@@ -1,0 +1,73 @@
+"""The files that `evidently ui` shows. Ids follow from names, so nothing is ever searched for or made twice."""
+
+import shutil
+import tempfile
+import uuid
+from pathlib import Path
+from typing import Any, Literal
+
+from evcore.files import as_json, digest
+
+Panel = Literal["scores", "judge", "latency", "tokens", "failures", "tests"]
+
+# A panel selects its series by a label, not by their names, so it also shows a score that is added later.
+_PANELS: dict[Panel, tuple[str, str, str]] = {
+    "scores": ("Scores", "The mean of each score", "line"),
+    "judge": ("Judge", "The mean of each judge's score", "line"),
+    "latency": ("Latency", "Mean milliseconds a row", "line"),
+    "tokens": ("Tokens", "Mean tokens a row", "line"),
+    "failures": ("Failures", "Rows that were errors, unscored or cut off", "bar"),
+    "tests": ("Tests passed", "The tests of each run's report", "bar"),
+}
+
+
+def project_id(benchmark: str) -> str:
+    return _id("project", benchmark)
+
+
+def snapshot_path(workspace: Path, benchmark: str, run_id: str) -> Path:
+    return workspace / project_id(benchmark) / "snapshots" / f"{_id('run', run_id)}.json"
+
+
+def project(benchmark: str) -> dict[str, str]:
+    return {"id": project_id(benchmark), "name": benchmark, "description": "An evcore benchmark", "version": "2"}
+
+
+def dashboard() -> dict[str, Any]:
+    panels = [
+        {
+            "id": _id("panel", panel),
+            "title": title,
+            "subtitle": subtitle,
+            "size": "half",
+            "values": [{"metric": metric_type(panel), "metric_labels": {"panel": panel}, "legend": "{{column}}"}],
+            "plot_params": {"plot_type": plot, "is_stacked": plot == "bar"},
+        }
+        for panel, (title, subtitle, plot) in _PANELS.items()
+    ]
+    tab = {"id": _id("tab"), "title": "General", "panels": [panel["id"] for panel in panels]}
+    return {"tabs": [tab], "panels": panels}
+
+
+def metric_type(panel: Panel | None) -> str:
+    return f"evidently:metric_v2:{'SumValue' if panel in ('failures', 'tests') else 'MeanValue'}"
+
+
+def add_snapshot(workspace: Path, benchmark: str, run_id: str, snapshot: str) -> None:
+    """Processes that race here write the same bytes or different files, so they need no lock."""
+    path = snapshot_path(workspace, benchmark, run_id)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    folder = path.parent.parent
+    files = {path: snapshot}
+    if not (folder / "metadata.json").exists():
+        made = {folder / "dashboard.json": as_json(dashboard()), folder / "metadata.json": as_json(project(benchmark))}
+        files = made | files
+    # A running dashboard sees a file that is moved in from outside, but not one renamed inside its workspace.
+    with tempfile.TemporaryDirectory(prefix=".drafts-", dir=workspace.parent) as drafts:
+        for target, text in files.items():
+            (draft := Path(drafts, target.name)).write_text(text, encoding="utf-8")
+            shutil.move(draft, target)
+
+
+def _id(*names: str) -> str:
+    return str(uuid.uuid5(uuid.NAMESPACE_OID, digest("evcore", *names)))
