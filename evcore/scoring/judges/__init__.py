@@ -1,0 +1,1 @@
+"""Scorers that ask a model, and the probe that checks the model first."""

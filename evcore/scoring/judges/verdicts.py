@@ -1,0 +1,174 @@
+"""The forms that a judge's verdict takes, and reading one from its reply. In doubt there is no verdict."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar
+
+from evcore.cases import Score
+from evcore.prompts import as_text
+from evcore.signals import parse_json
+
+_REASON_KEYS = ("reasoning", "reason", "rationale", "explanation")
+_MARKUP = r"""[\s*_`"'\[(]{0,12}"""
+_NUMBER = (
+    r"(?P<said>-?\d{1,9}(?:\.\d{1,9})?(?:[*\])]{0,2} ?(?:/|out of) ?\d{1,9})?+)"
+    r"(?![^\W_]|[.,]\d| ?%| ?(?:[-–]|to|or) ?\d)"
+)
+_HYPOTHETICAL = re.compile(r"(?i)(?:\b(?:not|cannot|never|if|unless|for|than)\b|n['’]t\b)[^.,;:!?\n]*\Z")
+
+
+class Form(ABC):
+    keys: ClassVar[tuple[str, ...]]
+    """What the verdict may be called in a reply. The judge is asked for the first."""
+
+    @property
+    @abstractmethod
+    def bounds(self) -> tuple[float, float]: ...
+
+    @property
+    @abstractmethod
+    def wanted(self) -> str:
+        """The verdict as the judge is told of it."""
+
+    @property
+    @abstractmethod
+    def schema(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def score(self, said: str) -> Score | None:
+        """None where this is no verdict of the form."""
+
+    @abstractmethod
+    def _patterns(self) -> tuple[list[str], str, str]:
+        """How a verdict is marked, the clearest way first; how a sentence states one; and one that stands alone."""
+
+    def read(self, reply: str, data: Sequence[str] = ()) -> Score | None:
+        """The judge's own verdict and rationale. `data` is what it was shown, and may be quoting."""
+        try:
+            parsed = parse_json(reply)
+        except ValueError:
+            parsed = None
+        if not isinstance(parsed, dict):
+            score, reason = self._read_text(reply.strip(), data), reply.strip()
+        elif any(_squeezed(as_text(parsed)) in _squeezed(text) for text in data):
+            return None
+        else:
+            fields = {key.casefold(): as_text(value) for key, value in parsed.items()}
+            score = self.score(next((fields[key] for key in self.keys if key in fields), ""))
+            reason = next((fields[key] for key in _REASON_KEYS if key in fields), "")
+        return score and Score(score.value, reason, score.label)
+
+    def _read_text(self, reply: str, data: Sequence[str]) -> Score | None:
+        marked, stated, alone = self._compiled
+        quoted = [
+            self.score(match["said"])
+            for text in data
+            for pattern in (*marked, stated)
+            for match in pattern.finditer(text)
+        ]
+        planted = {(score.value, score.label) for score in quoted if score}
+        lines = {line.strip() for text in data for line in text.splitlines()}
+
+        def candidates() -> Iterator[list[re.Match[str]]]:
+            yield from (list(pattern.finditer(reply)) for pattern in marked)
+            yield [m for m in stated.finditer(reply) if not _HYPOTHETICAL.search(reply, m.start() - 80, m.start())]
+            ends = {line.strip() for line in (reply.partition("\n")[0], reply.rpartition("\n")[2])}
+            yield [match for line in ends - lines if (match := alone.match(line))]
+
+        for matches in candidates():
+            scores = (self.score(match["said"]) for match in matches)
+            if own := [score for score in scores if not score or (score.value, score.label) not in planted]:
+                return own[0] if all(score == own[0] for score in own) else None
+        return None
+
+    @cached_property
+    def _compiled(self) -> tuple[list[re.Pattern[str]], re.Pattern[str], re.Pattern[str]]:
+        marked, stated, alone = self._patterns()
+        return [re.compile(f"(?i){way}") for way in marked], re.compile(f"(?i){stated}"), re.compile(f"(?i){alone}")
+
+    def _marks(self, verdict: str) -> list[str]:
+        key = f"(?:{'|'.join(self.keys)})"
+        named = rf"""{key}(?: ?\([^()\n]{{1,20}}\))?[*_"' ]{{0,4}}[:=>：]{_MARKUP}"""
+        return [
+            rf"(?:{named}\[\[|\[\[(?=[^\[\]]{{1,40}}\]\]\W{{0,4}}\Z)) ?{verdict}",
+            rf"(?:final|overall)[ _]{named}{verdict}",
+            rf"(?:(?<![^\W_]){named}|\[result\] ?){verdict}",
+            rf"\[\[ ?{verdict} ?\]\]",
+        ]
+
+
+@dataclass(frozen=True)
+class Scale(Form):
+    low: float
+    high: float
+    keys = ("score", "rating", "grade")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return self.low, self.high
+
+    @property
+    def wanted(self) -> str:
+        return f"a number from {self.low:g} to {self.high:g}"
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        # Servers enforce a list of choices, but seldom a range.
+        if self.low % 1 == self.high % 1 == 0 and 1 < self.high - self.low <= 100:
+            return {"type": "integer", "enum": list(range(int(self.low), int(self.high) + 1))}
+        return {"type": "number", "minimum": self.low, "maximum": self.high}
+
+    def score(self, said: str) -> Score | None:
+        match = re.fullmatch(r"(?i)(-?\d+(?:\.\d+)?)(?:[*\]) ]*(?:/|out of) ?(\d+))?", said.strip())
+        if not match or float(match[2] or self.high) != self.high or not self.low <= float(match[1]) <= self.high:
+            return None
+        return Score(float(match[1]))
+
+    def _patterns(self) -> tuple[list[str], str, str]:
+        stated = (
+            r"\b(?:(?:score|rating|grade) (?:of|is|would be)(?: an?)?"
+            r"|(?:give|rate|score|grade) (?:it|this|(?:this|the) (?:answer|response|output))(?: as)?(?: an?)?) "
+        )
+        return self._marks(_NUMBER), stated + _MARKUP + _NUMBER, rf"""{_MARKUP}{_NUMBER}[*_`"'\]).]*$"""
+
+
+@dataclass(frozen=True)
+class Labels(Form):
+    values: dict[str, float]
+    keys = ("verdict", "label", "grade", "rating", "score", "winner")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return min(self.values.values()), max(self.values.values())
+
+    @property
+    def wanted(self) -> str:
+        return " or ".join(f'"{label}"' for label in self.values)
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return {"type": "string", "enum": list(self.values)}
+
+    def score(self, said: str) -> Score | None:
+        word = _squeezed(said)
+        known = {_squeezed(label): label for label in self.values}
+        label = known.get(word) or known.get({"true": "yes", "false": "no"}.get(word, ""))
+        return None if label is None else Score(self.values[label], label=label)
+
+    def _patterns(self) -> tuple[list[str], str, str]:
+        spellings = ("[ _]".join(map(re.escape, re.split("[ _]", label))) for label in self.values)
+        label = rf"(?P<said>{'|'.join(sorted(spellings, key=len, reverse=True))})(?![^\W_])"
+        # A label that runs on, as in "No doubt" or "A good answer", is only a word.
+        ended = rf"""{label}(?![*_"']{{0,2}} ?(?:/|\|| or ))(?! (?!because|since)\w)"""
+        stated = (
+            rf"\b(?:(?:verdict|grade|label) is |(?:answer|response|output) (?=\(?\w\)? is (?:the )?better)){_MARKUP}"
+            rf"{label}(?! (?!is |because|since)\w)"
+        )
+        return self._marks(ended), stated, _MARKUP + ended
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.replace("_", " ").casefold().split())
