@@ -1,0 +1,99 @@
+"""Rows of structured files: JSON, JSON Lines, YAML and Parquet."""
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from evcore.datasets.roles import Roles
+from evcore.datasets.tables import Rows
+from evcore.datasets.text import MAX_UNSTREAMED, MAX_YAML, read_lines, read_text
+from evcore.datasets.values import TOO_DEEP, decode_json
+from evcore.datasets.yaml_files import KeyPath, YamlFile
+from evcore.errors import InputError
+
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_OBJECT_PER_LINE = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
+
+
+def read_json_lines(path: Path, roles: Roles) -> Rows:
+    for number, line in enumerate(read_lines(path), 1):
+        if not line.isspace():
+            yield _row(_parse_json(line.rstrip(), path, number), path, f"line {number}")
+
+
+def read_json(path: Path, roles: Roles) -> Rows:
+    text = read_text(path, MAX_UNSTREAMED)
+    if _OBJECT_PER_LINE.match(text):
+        yield from read_json_lines(path, roles)
+    elif text.strip():
+        for number, (_, item) in enumerate(_listed(_parse_json(text, path), roles, path), 1):
+            yield _row(item, path, f"item {number}")
+
+
+def read_yaml(path: Path, roles: Roles) -> Rows:
+    file = YamlFile(read_text(path, MAX_YAML), str(path))
+    for index, document in enumerate(file.documents):
+        one_of_many = len(file.documents) > 1 and isinstance(document, dict) and roles.known(document)
+        for steps, item in [((), document)] if one_of_many else _listed(document, roles, path):
+            if item is not None:
+                yield _row(item, path, f"line {file.lines.get((index, *steps), file.lines[index,])}")
+
+
+def read_parquet(path: Path, roles: Roles) -> Rows:
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    def values(column: Any) -> Any:
+        if pa.types.is_float32(column.type):
+            column = column.cast(pa.string()).cast(pa.float64())  # 0.1, not 0.10000000149
+        if pa.types.is_timestamp(column.type):
+            column = column.cast(pa.timestamp("us", column.type.tz), safe=False)  # nanoseconds need pandas
+        return msgspec.json.decode(msgspec.json.encode(column.to_pylist()))
+
+    try:
+        with pyarrow.parquet.ParquetFile(path) as file:
+            batches = (map(values, batch.columns) for batch in file.iter_batches(batch_size=256))
+            names = file.schema_arrow.names
+            for number, cells in enumerate((cells for batch in batches for cells in zip(*batch, strict=True)), 1):
+                yield f"row {number}", dict(zip(names, cells, strict=True))
+    except (pa.ArrowException, OSError, ValueError, TypeError, OverflowError) as error:
+        raise InputError(f"{path} is not a readable Parquet file: {error}") from error
+
+
+def _parse_json(text: str, path: Path, line: int | None = None) -> Any:
+    try:
+        value = decode_json(text)
+        if _SURROGATE.search(text):
+            json.dumps(value, ensure_ascii=False).encode()
+    except json.JSONDecodeError as error:
+        cause = f"this is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}."
+        hint = " A .jsonl file holds one whole object on each line." if line else ""
+        raise InputError(f"{path}, line {line or error.lineno}: {cause}{hint}") from error
+    except (ValueError, RecursionError) as error:
+        causes = {RecursionError: TOO_DEEP, UnicodeEncodeError: "a \\u escape is half of a character."}
+        where = f"{path}, line {line}" if line else path
+        raise InputError(f"{where}: {causes.get(type(error), f'{error}.')}") from error
+    return value
+
+
+def _listed(document: Any, roles: Roles, path: Path) -> Iterator[tuple[KeyPath, Any]]:
+    """The items of a list of cases, which may stand under a key beside notes about it."""
+    if isinstance(document, list):
+        return (((index,), item) for index, item in enumerate(document))
+    fields = document if isinstance(document, dict) else {}
+    lists = [key for key, value in fields.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
+    lists = [key for key in lists if roles.known(fields[key][0])] or lists
+    if len(lists) != 1:
+        found = f"several lists of cases ({', '.join(lists)})" if lists else "no list of cases"
+        raise InputError(f"{path} holds {found}. Write one list, with an object for each case.")
+    return (((lists[0], index), item) for index, item in enumerate(fields[lists[0]]))
+
+
+def _row(item: Any, path: Path, place: str) -> tuple[str, dict[str, Any]]:
+    if not isinstance(item, dict):
+        raise InputError(f'{path}, {place}: a case must be an object, such as {{"input": "...", "expected": "..."}}.')
+    return place, item

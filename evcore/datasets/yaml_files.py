@@ -1,0 +1,204 @@
+"""The one reader of YAML that users write.
+
+It builds values from the parser's events, so that nothing is retyped unasked (`no`, `0123`, a date, any key),
+and so that deep nesting and alias bombs are refused before they are built.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from evcore.datasets.text import MAX_YAML, check_size
+from evcore.datasets.values import MAX_DEPTH, TOO_DEEP, Bare, json_value
+from evcore.errors import InputError, suggest
+
+M = TypeVar("M", bound=BaseModel)
+KeyPath = tuple[str | int, ...]
+
+MAX_ALIASED = 1_000_000
+_NULLS = {"", "~", "null", "Null", "NULL"}
+_BARE = re.compile(r"-?((0|[1-9][0-9]{0,99})(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?|[tT]rue|TRUE|[fF]alse|FALSE")
+_TYPING_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
+_TAGS = {None, "!", *_TYPING_TAGS, *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map", "timestamp"))}
+
+
+def load_yaml(text: str, where: str) -> Any:
+    """The text's JSON value. Only `true`, `false`, `null` and decimal numbers are anything but text."""
+    return json_value(YamlFile(text, where).only_document())
+
+
+def load_model(text: str, model: type[M], where: str, first_line: int = 1) -> M:
+    """The text as a model, whose text fields hold exactly what was typed."""
+    file = YamlFile(text, where, first_line)
+    document = file.only_document()
+    try:
+        loaded = model.model_validate({} if document is None else document)
+    except ValidationError as error:
+        # A misspelled key also makes the right one missing, so it goes first.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        path = file.known_part(fault["loc"])
+        raise file.error(file.lines.get((0, *path), first_line), _explain(fault, path, model)) from error
+    _settle(loaded)
+    return loaded
+
+
+class YamlFile:
+    """A file's documents, with the line of each value by its path, which starts with the document's index."""
+
+    def __init__(self, text: str, where: str, first_line: int = 1) -> None:
+        check_size(len(text), MAX_YAML, where)
+        self.documents: list[Any] = []
+        self.lines: dict[KeyPath, int] = {}
+        self._where, self._first_line = where, first_line
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._size = self._aliased = self._deepest = 0
+        self._events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        try:
+            for event in self._events:
+                if isinstance(event, yaml.NodeEvent):
+                    document = self._node(event, (len(self.documents),))
+                    self.documents += [] if document is None else [document]
+        except yaml.MarkedYAMLError as error:
+            raise self._syntax_error(error, text) from error
+        except yaml.reader.ReaderError as error:
+            line = first_line + text.count("\n", 0, text.find(chr(error.character)))
+            raise self.error(line, f"YAML does not allow the character U+{error.character:04X}.") from error
+
+    def error(self, line: int, message: str) -> InputError:
+        return InputError(f"{self._where}, line {line}: {message}")
+
+    def only_document(self) -> Any:
+        if len(self.documents) > 1:
+            raise self.error(self.lines[1,], "a second document starts here. Remove the '---' before it.")
+        return self.documents[0] if self.documents else None
+
+    def known_part(self, location: KeyPath) -> KeyPath:
+        """The steps of pydantic's location that stand in the file: it also names union members and missing keys."""
+        path: KeyPath = ()
+        for step in location:
+            path += (step,) if (0, *path, step) in self.lines else ()
+        return path
+
+    def _line(self, event: Any) -> int:
+        return int(event.start_mark.line) + self._first_line
+
+    def _syntax_error(self, error: yaml.MarkedYAMLError, text: str) -> InputError:
+        line = error.problem_mark.line if error.problem_mark else 0
+        start = error.context_mark.line if error.context_mark else line
+        context = f" {error.context} from line {start + self._first_line}" if start != line else ""
+        tabbed = "".join(text.split("\n")[line : line + 1]).lstrip(" ").startswith("\t")
+        hint = "Indent with spaces, not tabs." if tabbed else "Check the indentation, and quote text that holds ': '."
+        return self.error(line + self._first_line, f"this is not valid YAML: {error.problem}{context}. {hint}")
+
+    def _node(self, event: Any, path: KeyPath) -> Any:
+        line = self.lines[path] = self._line(event)
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event.anchor, path, line)
+        if len(path) > MAX_DEPTH:
+            raise self.error(line, TOO_DEEP)
+        if event.tag not in _TAGS:
+            raise self.error(line, f"the tag '{event.tag}' is not supported. Quote text that starts with '!'.")
+        size, deepest = self._size, self._deepest
+        self._size, self._deepest = size + 1, len(path)
+        if isinstance(event, yaml.ScalarEvent):
+            self._size += len(event.value) // 100
+            value = _scalar(event)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._node(item, (*path, index)) for index, item in enumerate(self._children())]
+        else:
+            value = self._mapping(path)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._size - size, self._deepest - len(path)
+        self._deepest = max(deepest, self._deepest)
+        return value
+
+    def _alias(self, anchor: Any, path: KeyPath, line: int) -> Any:
+        if anchor not in self._anchors:
+            raise self.error(line, f"no anchor '&{anchor}' ends before here. Quote text that starts with '*'.")
+        value, size, height = self._anchors[anchor]
+        self._size += size
+        self._aliased += size
+        self._deepest = max(self._deepest, len(path) + height)
+        if self._aliased > MAX_ALIASED:
+            raise self.error(line, f"aliases expand to more than the limit of {MAX_ALIASED:,} values.")
+        if self._deepest > MAX_DEPTH:
+            raise self.error(line, TOO_DEEP)
+        return value
+
+    def _children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
+
+    def _mapping(self, path: KeyPath) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        for event in self._children():
+            line = self._line(event)
+            if not isinstance(event, yaml.ScalarEvent):
+                raise self.error(line, "a key must be text. Quote a value that starts with '{' or '['.")
+            key, inner = event.value, (*path, event.value)
+            if key in own:
+                raise self.error(line, f"the key '{key}' already stands on line {self.lines[inner]}.")
+            own[key] = self._node(next(self._events), inner)
+            self.lines[inner] = line
+        merged = own.pop("<<", [])
+        for defaults in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(defaults, dict):
+                raise self.error(self.lines[*path, "<<"], "'<<' can only merge keys and values.")
+            own |= {key: value for key, value in defaults.items() if key not in own}
+        return own
+
+
+def _scalar(event: yaml.ScalarEvent) -> Any:
+    if event.tag not in _TYPING_TAGS and (event.tag or event.style):
+        return event.value
+    if event.value in _NULLS:
+        return None
+    return Bare(event.value) if _BARE.fullmatch(event.value) else event.value
+
+
+def _settle(value: Any) -> Any:
+    """Typed fields have read their bare values. Those left in untyped fields become numbers and booleans."""
+    if isinstance(value, BaseModel):
+        for fields in (vars(value), value.model_extra or {}):
+            fields.update(_settle(fields))
+    elif isinstance(value, dict):
+        return {key: _settle(item) for key, item in value.items()}
+    elif isinstance(value, list):
+        return [_settle(item) for item in value]
+    return json_value(value)
+
+
+def _explain(fault: ErrorDetails, path: KeyPath, model: type[BaseModel]) -> str:
+    if fault["type"] in ("extra_forbidden", "missing"):
+        name = _dotted(fault["loc"])
+        if fault["type"] == "missing":
+            return f"the key '{name}' is missing."
+        return f"unknown key '{name}'. {suggest(str(fault['loc'][-1]), _keys_at(model, fault['loc'][:-1]))}"
+    message = fault["msg"].removeprefix("Value error, ").rstrip(".")
+    if fault["type"] in ("model_type", "dict_type"):
+        message = "Input should be keys and values, written as 'key: value'"
+    elif fault["type"] == "list_type":
+        message = "Input should be a list, written as [a, b]"
+    elif fault["type"] == "string_type" and fault["input"] is not None:
+        message = "Input should be text. Quote it if it holds ': ' or starts with '{' or '['"
+    message = message.replace("Input should", "it should")
+    return f"'{_dotted(path)}': {message}." if path else f"{message}."
+
+
+def _dotted(path: KeyPath) -> str:
+    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
+
+
+def _keys_at(annotation: Any, location: KeyPath) -> set[str]:
+    """The keys that a model allows at a location, found through its lists, dictionaries and unions."""
+    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
+        return {key for inner in get_args(annotation) for key in _keys_at(inner, location)}
+    fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
+    for index, step in enumerate(location):
+        if isinstance(step, str) and step in fields:
+            return _keys_at(fields[step].annotation, location[index + 1 :])
+    return set(fields)
