@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, Self
 
 from evcore.reporting.text import NOTHING, count, interval, line, number
-from evcore.summary import Change, Check, Difference, Estimate, Summary
+from evcore.summary import Change, Check, Difference, Estimate, Slice, Summary
 
 Tone = Literal["good", "bad", "unsure", "plain"]
 TONES: dict[str | None, Tone] = {
@@ -172,10 +172,11 @@ def ranking(summary: Summary) -> Grid:
     return Grid(f"Ranking by {line(summary.ranking[0].score)}" if rows else "", rows)
 
 
-def slice_row(value: str, cases: int, found: Estimate | Difference) -> dict[str, Cell]:
+def slice_row(part: Slice, found: Estimate | Difference) -> dict[str, Cell]:
+    name = {"Slice": Cell(part.value or "(empty)")}
     if isinstance(found, Difference):
-        return {"Slice": Cell(value), **_moved(found)}
-    return {"Slice": Cell(value), **_mean(found), "Cases": figure(f"{cases:,}"), "Scored": figure(f"{found.scored:,}")}
+        return name | _moved(found)
+    return name | _mean(found) | {"Cases": figure(f"{part.cases:,}"), "Rows scored": figure(f"{found.scored:,}")}
 
 
 def _mean(estimate: Estimate) -> dict[str, Cell]:

@@ -4,7 +4,7 @@ import re
 
 from evcore.reporting import grids
 from evcore.reporting.grids import Grid
-from evcore.reporting.text import count, interval, line, number
+from evcore.reporting.text import interval, line, number
 from evcore.summary import Summary
 
 _MOST_ROWS = 15
@@ -54,7 +54,7 @@ def alert_text(summary: Summary) -> str:
         fell.sort(key=lambda item: item[1].verdict != "regressed")
         lines += [
             f"{name}: {number(moved.before)} -> {number(moved.after)} ({number(moved.delta, sign=True)}, interval "
-            f"{interval(moved.low, moved.high, sign=True)}); {count(moved.worse, 'case')} worse, {moved.better:,} better"
+            f"{interval(moved.low, moved.high, sign=True)}); {moved.worse:,} worse, {moved.better:,} better"
             for name, moved in fell[:3]
         ]
         lines.append(f"Changed: {'; '.join(versus.changed) or 'nothing in the fingerprint'}")
