@@ -30,6 +30,8 @@ class Estimate(Struct):
     pass_at_k: float | None = None
     pass_all_k: float | None = None
     flaky: list[str] = []
+    """The first of the cases that passed some repeats and failed others."""
+    flaky_count: int = 0
 
 
 class Difference(Struct):
@@ -132,6 +134,8 @@ class Summary(Struct, kw_only=True):
     scores: dict[str, Estimate] = {}
     descriptors: dict[str, float | None] = {}
     """The mean of each."""
+    usage: dict[str, float] = {}
+    """Mean latency_ms, tokens and cost of a row, where known."""
     checks: list[Check] = []
     critical_failures: list[str] = []
     comparison: Comparison | None = None

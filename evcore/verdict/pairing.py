@@ -1,0 +1,97 @@
+"""Two runs side by side, case by case."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from evcore.summary import Difference
+from evcore.verdict.decision import Evidence
+from evcore.verdict.stats import Sample
+from evcore.verdict.table import Mask, Positions, Table, Values, case_means
+
+
+@dataclass(frozen=True)
+class Pairing:
+    table: Table
+    baseline: Table
+    partners: Positions
+    """Each case's position in the baseline, or -1 where it was added or edited."""
+    added: int
+
+    @classmethod
+    def of(cls, table: Table, baseline: Table) -> Self:
+        found = [baseline.positions.get(case_id, -1) for case_id in table.ids]
+        same = [
+            at if at >= 0 and baseline.hashes[at] == own else -1 for at, own in zip(found, table.hashes, strict=True)
+        ]
+        return cls(table, baseline, np.array(same, dtype=np.intp), found.count(-1))
+
+    @property
+    def paired(self) -> Mask:
+        return self.partners >= 0
+
+    def aligned(self, values: Values | None) -> Values:
+        """The baseline's mean for each of this run's cases, or NaN."""
+        if values is None:
+            return np.full(len(self.partners), np.nan)
+        return np.append(case_means(values), np.nan)[self.partners]
+
+    def score(self, name: str, scale: tuple[float, float]) -> "Pairs":
+        before, after = self.aligned(self.baseline.scores.get(name)), case_means(self.table.scores[name])
+        # Rounding keeps the order in which repeats were added from looking like a change.
+        changes = np.round((after - before) / (scale[1] - scale[0]), 12).clip(-1, 1)
+        return Pairs(self, before, after, changes, scale[1] - scale[0])
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """One score of each case in both runs, with NaN where either has none."""
+
+    pairing: Pairing
+    before: Values
+    after: Values
+    changes: Values
+    """As shares of the scale."""
+    span: float
+
+    @property
+    def measured(self) -> Positions:
+        return np.flatnonzero(~np.isnan(self.changes))
+
+    def sample(self, positions: Positions, largest: int = 1) -> Sample:
+        return Sample.of(self.changes[positions], self.pairing.table.clusters_of(positions), largest)
+
+    def evidence(self, cases: int, peeked: bool) -> Evidence:
+        """`cases` counts those that early stopping left out too."""
+        table, measured = self.pairing.table, self.measured
+        whole = self.sample(measured) if len(table.ids) >= cases else None
+        none_worse = not (self.changes < 0).any()
+        if not peeked:
+            return Evidence(whole, none_worse=none_worse)
+        # The size of a bet must not depend on the draw, so the baseline, which is whole, sets the largest cluster.
+        clusters = self.pairing.baseline.clusters
+        largest = 1 if clusters is None else int(np.bincount(clusters).max())
+        drawn = self.sample(np.setdiff1d(measured, table.critical, assume_unique=True), largest)
+        spent = max(0, -np.nansum(self.changes[table.critical])) / max(1, cases - len(table.critical))
+        return Evidence(whole, drawn, float(spent), none_worse)
+
+    def difference(self, positions: Positions, alpha: float, regressed: bool = False) -> Difference:
+        positions = positions[~np.isnan(self.changes[positions])]
+        changes = self.changes[positions]
+        if not changes.size:
+            return Difference(None, None, None, worse=0, better=0, pairs=0)
+        sample = self.sample(positions)
+        # Like the test behind an alarm, its interval allows for unseen gains only of a size that was seen.
+        low, high = sample.interval((-1, float(abs(changes).max()) if regressed else 1), alpha)
+        return Difference(
+            delta=float(changes.mean()) * self.span,
+            low=low * self.span,
+            high=high * self.span,
+            worse=int((changes < 0).sum()),
+            better=int((changes > 0).sum()),
+            pairs=len(changes),
+            before=float(self.before[positions].mean()),
+            after=float(self.after[positions].mean()),
+            p_value=min(1, 2 * sample.chance_of_loss()[0], 2 * (-sample).chance_of_loss()[0]),
+        )

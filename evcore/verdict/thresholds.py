@@ -1,0 +1,79 @@
+"""What a run must meet on its own: bounds on scores and descriptors, and its critical cases."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+
+from evcore.benchmark import Benchmark, Gate
+from evcore.manifest import Manifest
+from evcore.summary import Check
+from evcore.verdict.table import Mask, Table, Values, case_means, measured_mean
+
+# These have nothing to say about a reply that expects no JSON or calls no tool. Any other gap is a failed measurement.
+_CONDITIONAL = {"json_valid", "tool_success"}
+# Keeps a mean that equals its limit, such as that of 0.1, 0.2 and 0.3, from failing by a rounding error.
+_ROUNDING = 1e-9
+
+
+def gaps(name: str, table: Table, benchmark: Benchmark) -> Mask:
+    """The rows that lack a score or descriptor which they should have, errors included."""
+    if name in table.scores:
+        return np.isnan(table.scores[name])
+    kind = next((spec.id for spec in benchmark.descriptors if spec.label == name), name)
+    return ~table.described[name] if kind in _CONDITIONAL else np.isnan(table.descriptors[name])
+
+
+def is_too_many(missing: Mask, gate: Gate) -> bool:
+    return bool(missing.sum() > gate.allow_missing * missing.size + _ROUNDING)
+
+
+def passing(values: Values, name: str, manifest: Manifest, gate: Gate) -> Mask:
+    """The rows that reach the score's `min_row`, or without one, the upper half of its scale."""
+    threshold = gate.thresholds.get(name)
+    if threshold and threshold.min_row is not None:
+        return values >= threshold.min_row - _ROUNDING
+    return values > sum(manifest.rulers[name].scale) / 2
+
+
+def check_thresholds(manifest: Manifest, table: Table, benchmark: Benchmark) -> Iterator[Check]:
+    for name, threshold in benchmark.gate.thresholds.items():
+        ruler = manifest.rulers.get(name)
+        values = table.scores[name] if ruler else table.descriptors[name]
+        missing = gaps(name, table, benchmark)
+        for bound, limit in threshold.model_dump(exclude_none=True).items():
+            check = Check(name, bound, limit, None, "unmeasured")  # type: ignore[arg-type]
+            status = _measure(check, values, ruler.scale if ruler else (-np.inf, np.inf), manifest.cases)
+            in_doubt = status == "pass" and is_too_many(missing, benchmark.gate)
+            if not (in_doubt or (ruler and ruler.distrust)):
+                check.status = status
+            yield check
+
+
+def _measure(
+    check: Check, values: Values, scale: tuple[float, float], cases: int
+) -> Literal["pass", "fail", "unmeasured"]:
+    """Fills in the check's figures. Cases that early stopping left out could lie anywhere on the scale."""
+    sign = 1 if check.bound.startswith("min") else -1
+    unseen = cases - len(values)
+    if check.bound.endswith("mean"):
+        means = case_means(values)
+        check.value = measured_mean(means)
+        count = np.isfinite(means).sum() + unseen
+        outcomes = [(np.nansum(means) + unseen * end) / count for end in scale] if unseen > 0 else [check.value]
+    else:
+        known = values[~np.isnan(values)]
+        check.value = sign * float((sign * known).min()) if known.size else None
+        check.failed_rows = int((sign * (known - check.limit) < -_ROUNDING).sum())
+        outcomes = [check.value, *scale] if unseen > 0 and not check.failed_rows else [check.value]
+    holds = [outcome is None or sign * (outcome - check.limit) >= -_ROUNDING for outcome in outcomes]
+    return "pass" if all(holds) else "unmeasured" if any(holds) else "fail"
+
+
+def failed_critical_cases(names: list[str], manifest: Manifest, table: Table, gate: Gate) -> list[str]:
+    """Those that fail any of these scores in any repeat."""
+    failed = np.zeros(len(table.critical), dtype=bool)
+    for name in names:
+        values = table.scores[name][table.critical]
+        failed |= (~np.isnan(values) & ~passing(values, name, manifest, gate)).any(axis=1)
+    return [table.ids[table.critical[at]] for at in np.flatnonzero(failed)]
