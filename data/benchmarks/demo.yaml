@@ -1,0 +1,40 @@
+description: The skill agent under two prompts, a generic assistant (v1) and one with the tool protocol (v2).
+dataset: ../demo.csv
+
+candidates:
+  - name: v1
+    reference: true
+    agent: {prompt: agent@v1}
+  - name: v2
+    agent: {prompt: agent@v2}
+sampling:
+  max_tokens: 96
+
+scorers:
+  - match
+  - {id: "llm-as-judge::same", name: judge, scale: [1, 5]}
+
+descriptors:
+  - characters
+  - words
+  - sentences
+  - sentiment
+  - toxicity
+  - refusal
+  - pii
+  - json_valid
+  - latency_ms
+  - tool_success
+  - model_calls
+  - tool_calls
+  - tokens
+
+gate:
+  thresholds:
+    characters: {max_row: 1200}
+    toxicity: {max_row: 0}
+    refusal: {max_row: 0}
+    json_valid: {min_row: 1}
+    judge: {min_row: 3, min_mean: 3.5}
+    latency_ms: {max_mean: 4000}
+    tool_success: {min_mean: 0.9}
