@@ -59,11 +59,22 @@ def _trace(run_id: str, row: Row) -> Iterator[Span]:
     # The times are part of the ids, so that what a resumed run does again is not taken for what it did before.
     trace_id = _hash(f"{run_id} {row.repeat} {steps[0].start_ns} {row.case.id}", 16)
     where: dict[str, Attribute] = {"run_id": run_id, "case_id": row.case.id, "repeat": row.repeat}
+    root = ""
+    if len(steps) > 1:
+        # Evidently's UI reads a trace's question and answer from its root. A lone step is its own root.
+        root, case, answer = trace_id[:16], row.case, row.answer
+        start, end = steps[0].start_ns, max(step.end_ns for step in steps)
+        whole = _attributes("case", f"case {case.id}", case.input, answer.text, answer.error)
+        yield Span("case", trace_id, root, start, end, whole | where)
     for index, step in enumerate(steps):
-        attributes = {"kind": step.kind, "statement": step.statement, "input": step.input, "output": step.output}
-        error = {"error": step.error} if step.error else {}
+        core = _attributes(step.kind, step.statement, step.input, step.output, step.error)
         span_id = _hash(f"{trace_id} {index} {step.start_ns}", 8)
-        yield Span(step.kind, trace_id, span_id, step.start_ns, step.end_ns, step.figures | attributes | where | error)
+        yield Span(step.kind, trace_id, span_id, step.start_ns, step.end_ns, step.figures | core | where, root)
+
+
+def _attributes(kind: str, statement: str, input: str, output: str, error: str | None) -> dict[str, Attribute]:
+    core: dict[str, Attribute] = {"kind": kind, "statement": statement, "input": input, "output": output}
+    return core | {"error": error} if error else core
 
 
 def _hash(text: str, size: int) -> str:

@@ -18,7 +18,7 @@ _STATUSES = {
     "regressed": TestStatus.FAIL,
     "incomplete": TestStatus.FAIL,
     "inconclusive": TestStatus.WARNING,
-    "unmeasured": TestStatus.ERROR,
+    "unmeasured": TestStatus.WARNING,
 }
 
 
@@ -35,8 +35,8 @@ def gate_tests(summary: Summary) -> Iterator[MetricTestResult]:
 
 
 def _found(check: Check) -> str:
-    if check.value is None:
-        return "Not measured."
+    if check.status == "unmeasured" or check.value is None:
+        return "It could not be checked on all cases."
     if check.bound.endswith("_mean"):
         return f"The mean is {grids.measured(check)}."
     return f"The worst row has {grids.measured(check)}. Rows past the limit: {check.failed_rows:,}."

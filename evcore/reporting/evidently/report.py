@@ -19,9 +19,9 @@ from evidently.legacy.utils.dashboard import STATIC_PATH, TemplateParams, dashbo
 
 from evcore.files import digest, replacing, write_text
 from evcore.reporting.evidently.gate import gate_tests
-from evcore.reporting.evidently.rows import as_dataset
+from evcore.reporting.evidently.rows import Rows
 from evcore.reporting.evidently.widgets import report_widgets
-from evcore.reporting.evidently.workspace import Panel, add_snapshot, metric_type
+from evcore.reporting.evidently.workspace import Panel, add_snapshot, claim_second, metric_type
 from evcore.summary import Summary
 from evcore.verdict.table import Table
 
@@ -39,27 +39,30 @@ def write_report(
     judges: Sequence[str] = (),
 ) -> Path:
     """`folder` is DIR/runs/ID. `judges` names the scores that belong on the dashboard's judge panel."""
-    snapshot = _snapshot(summary, table, reference, judges)
+    moment = claim_second(workspace, summary.benchmark, summary.run_id, datetime.fromisoformat(summary.created))
+    snapshot = _snapshot(summary, table, reference, judges, moment)
     write_text(path := folder / "report.html", _page(snapshot, None if self_contained else _viewer(folder)))
     add_snapshot(workspace, summary.benchmark, summary.run_id, _inert(json.dumps(snapshot.dict(), cls=NumpyEncoder)))
     return path
 
 
-def _snapshot(summary: Summary, table: Table, reference: Table | None, judges: Sequence[str]) -> SnapshotModel:
+def _snapshot(
+    summary: Summary, table: Table, reference: Table | None, judges: Sequence[str], moment: datetime
+) -> SnapshotModel:
     tables = {"current": table} | ({"reference": reference} if reference else {})
-    sides = {side: as_dataset(rows, summary.checks) for side, rows in tables.items()}
+    sides = {side: Rows(rows, summary.checks) for side, rows in tables.items()}
     tests = list(gate_tests(summary))
     results = dict(_result(*point) for point in _points(summary, tests, judges))
     revision = digest(summary.verdict, summary.scores, summary.descriptors, summary.checks, summary.comparison)[:8]
     return SnapshotModel(
         report=ReportModel(items=[]),
         name=summary.run_id,
-        timestamp=datetime.fromisoformat(summary.created),
+        timestamp=moment,
         metadata={"run_id": summary.run_id, "candidate": summary.candidate, "revision": revision},
         tags=[summary.verdict],
         metric_results=results,
         top_level_metrics=list(results),
-        widgets=report_widgets(summary, sides),
+        widgets=list(report_widgets(summary, sides)),
         tests_widgets=[metric_tests_stats(tests), metric_tests_widget(tests)] if tests else [],
     )
 

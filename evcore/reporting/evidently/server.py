@@ -1,6 +1,5 @@
 """A self-hosted Evidently server, reached through Tracely's client and with its failures put into words."""
 
-import ipaddress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -8,6 +7,7 @@ import msgspec
 import requests
 from tracely.evidently_oss_client import EvidentlyOSSClient
 
+from evcore.backends.http import is_loopback
 from evcore.errors import InputError, UnreachableError
 
 _CONNECT_SECONDS = 3
@@ -29,7 +29,7 @@ class Server:
         self._shown = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
         self._patience = _FIRST_REPLY_SECONDS
         self.session: requests.Session = EvidentlyOSSClient(url, secret).session()
-        self.session.trust_env = not _is_loopback(parts.hostname)
+        self.session.trust_env = not is_loopback(parts.hostname)
 
     def get(self, path: str, shape: Any, **params: str) -> Any:
         return self._read(self.send("GET", path, params=params), shape)
@@ -65,11 +65,3 @@ class Server:
         return UnreachableError(
             f"The Evidently server at {self._shown} {what}. The local results stand; `evcore push` sends them later."
         )
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
-        return host == "localhost"
-    return address.is_loopback or address.is_unspecified

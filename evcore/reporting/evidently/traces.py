@@ -6,6 +6,7 @@ from their file in chunks, as OTLP, and the dataset's own metadata says which ru
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
@@ -20,6 +21,9 @@ from evcore.store.run import Run
 _CHUNK_BYTES = 1_000_000
 _LONGEST_TEXT = 500_000
 _SENDING = "sending"
+# The UI takes a field without a span's name from the root, and adds up tokens only under these names.
+_DIALOG = {"user_message_field": ":input", "assistant_message_field": ":output"}
+_RENAMED = {"prompt_tokens": "tokens.input", "completion_tokens": "tokens.output"}
 
 
 class _Created(msgspec.Struct):
@@ -28,6 +32,7 @@ class _Created(msgspec.Struct):
 
 class _Dataset(msgspec.Struct):
     metadata: dict[str, str]
+    tracing_params: dict[str, Any] | None = None
 
 
 class _SpanId(msgspec.Struct):
@@ -44,16 +49,18 @@ class _Traces(msgspec.Struct):
 
 def push_spans(server: Server, project: str, runs: Iterable[Run]) -> int:
     dataset = server.post("datasets/tracing", {"name": "traces"}, _Created, project_id=project).dataset_id
-    marks = _marks(server, dataset)
+    about = _about(server, dataset)
+    if not about.tracing_params:
+        server.send("POST", "v1/traces/metadata", json=_DIALOG, params={"export_id": dataset})
     sent, held = 0, None
     for run in runs:
         if not (path := run.folder / SPANS).exists():
             continue
         stamp = digest(path.stat().st_size, path.stat().st_mtime_ns)[:8]
-        if marks.get(run.id) == stamp:
+        if about.metadata.get(run.id) == stamp:
             continue
         # Reading all spans back is slow, and needed only after a broken push or a resumed run.
-        if run.id in marks and held is None:
+        if run.id in about.metadata and held is None:
             held = _span_ids(server, dataset)
         _mark(server, dataset, run.id, _SENDING)
         for chunk in _chunks(path):
@@ -65,13 +72,14 @@ def push_spans(server: Server, project: str, runs: Iterable[Run]) -> int:
     return sent
 
 
-def _marks(server: Server, dataset: str) -> dict[str, str]:
-    return dict(server.get(f"datasets/{dataset}/metadata", _Dataset).metadata)
+def _about(server: Server, dataset: str) -> _Dataset:
+    about: _Dataset = server.get(f"datasets/{dataset}/metadata", _Dataset)
+    return about
 
 
 def _mark(server: Server, dataset: str, run_id: str, mark: str) -> None:
     """Read afresh, since another machine may have added its own runs."""
-    server.send("PATCH", f"datasets/{dataset}", json={"metadata": _marks(server, dataset) | {run_id: mark}})
+    server.send("PATCH", f"datasets/{dataset}", json={"metadata": _about(server, dataset).metadata | {run_id: mark}})
 
 
 def _span_ids(server: Server, dataset: str) -> set[str]:
@@ -104,7 +112,8 @@ def _as_otlp(spans: list[Span], resource: dict[str, str]) -> bytes:
             start_time_unix_nano=span.start_time_unix_nano,
             end_time_unix_nano=span.end_time_unix_nano,
         ).attributes
-        for key, value in span.attributes.items():
+        for name, value in span.attributes.items():
+            key = _RENAMED.get(name, name)
             match value:
                 case str():
                     shown = value if len(value) <= _LONGEST_TEXT else f"{value[:_LONGEST_TEXT]} [cut; see {SPANS}]"

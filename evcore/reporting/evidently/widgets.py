@@ -1,102 +1,80 @@
-"""What the report shows above its tests: the verdict, each figure beside its reference, and their distributions."""
+"""What the report shows beside its tests: the verdict, each figure next to its reference, and their distributions."""
 
-from collections.abc import Mapping
-from itertools import chain
+from collections.abc import Iterator, Mapping
 
 import numpy as np
-from evidently import Dataset
 from evidently.legacy.model.widget import BaseWidgetInfo
 from evidently.legacy.options.color_scheme import GREY, RED
-from evidently.legacy.renderers.html_widgets import (
-    CounterData,
-    GraphData,
-    WidgetSize,
-    counter,
-    plotly_graph,
-    table_data,
-)
+from evidently.legacy.renderers.html_widgets import CounterData, WidgetSize, counter, plotly_data, table_data
 
 from evcore.reporting import grids
-from evcore.reporting.evidently.rows import PASSED
+from evcore.reporting.evidently.rows import Rows
 from evcore.reporting.text import NOTHING, interval, number
 from evcore.summary import Summary
 
-Sides = Mapping[str, Dataset]
+Sides = Mapping[str, Rows]
 """The current run, and its reference where it has one."""
 
 _COLOURS = {"current": RED, "reference": GREY}
-_BARS = 20
+_BARS = 12
 
 
-def report_widgets(summary: Summary, sides: Sides) -> list[BaseWidgetInfo]:
+def report_widgets(summary: Summary, sides: Sides) -> Iterator[BaseWidgetInfo]:
     about = " · ".join([summary.benchmark, summary.candidate, *grids.facts(summary)])
-    measured = sides["current"].data_definition.numerical_descriptors
-    return [
-        counter(title=summary.run_id, counters=[CounterData(about, summary.verdict)]),
-        *(_grid(grid) for grid in (grids.scores(summary), grids.differences(summary)) if grid.rows),
-        _descriptors(summary, sides),
-        _row_tests(sides),
-        *(_distribution(name, sides) for name in [*summary.scores, *summary.descriptors] if name in measured),
-    ]
-
-
-def _grid(grid: grids.Grid) -> BaseWidgetInfo:
-    rows = [[row[column].text for column in grid.columns] for row in grid.rows]
-    return table_data(title=grid.title, column_names=grid.columns, data=rows)
+    yield counter(title=summary.run_id, counters=[CounterData(about, summary.verdict)])
+    for grid in grids.scores(summary), grids.differences(summary):
+        if grid.rows:
+            cells = [[row[column].text for column in grid.columns] for row in grid.rows]
+            yield table_data(title=grid.title, column_names=grid.columns, data=cells)
+    yield _descriptors(summary, sides)
+    yield _row_tests(sides)
+    for name in summary.scores | summary.descriptors:
+        yield from _distribution(name, sides)
 
 
 def _descriptors(summary: Summary, sides: Sides) -> BaseWidgetInfo:
     header = [f"{figure} ({side})" for figure in ("Mean", "Range", "Rows") for side in sides]
-    rows = [
-        [name, *chain(*zip(*(_figures(dataset, name) for dataset in sides.values()), strict=True))]
+    cells = [
+        [
+            name,
+            *(number(rows.mean(name)) for rows in sides.values()),
+            *(interval(*rows.limits(name)) for rows in sides.values()),
+            *(f"{len(rows.values(name)):,} of {rows.count:,}" for rows in sides.values()),
+        ]
         for name in summary.descriptors
     ]
-    return table_data(title="Descriptors", column_names=["Descriptor", *header], data=rows)
+    return table_data(title="Descriptors", column_names=["Descriptor", *header], data=cells)
 
 
 def _row_tests(sides: Sides) -> BaseWidgetInfo:
-    frames = {side: dataset.as_dataframe() for side, dataset in sides.items()}
-    rows = [
-        [
-            name,
-            *(_share(frame[name].sum(), sides[side]) if name in frame else NOTHING for side, frame in frames.items()),
-        ]
-        for name in [*(sides["current"].data_definition.test_descriptors or []), PASSED]
+    failing = [
+        {test: f"{failed:,} of {rows.count:,}" for test, failed in rows.failures().items()} for rows in sides.values()
     ]
-    return table_data(title="Row tests", column_names=["Test", *(f"Rows passed ({side})" for side in sides)], data=rows)
+    cells = [[test, *(side.get(test, NOTHING) for side in failing)] for test in failing[0]]
+    return table_data(title="Row tests", column_names=["Test", *(f"Failing ({side})" for side in sides)], data=cells)
 
 
-def _distribution(name: str, sides: Sides) -> BaseWidgetInfo:
-    """Bars, counted here: Evidently's own plots cost tens of milliseconds each."""
-    values = {side: found for side, dataset in sides.items() if len(found := _values(dataset, name))}
-    low, high = min(map(np.min, values.values())), max(map(np.max, values.values()))
-    if high - low < _BARS and all((found == found.round()).all() for found in values.values()):
-        low, high, count = low - 0.5, high + 0.5, int(high - low) + 1
-    else:
-        count = _BARS
-    bars = []
-    for side, found in values.items():
-        counts, edges = np.histogram(found, count, (low, high))
-        x, y = (edges[:-1] + edges[1:]) / 2, counts / len(found)
-        bars.append(
-            {"type": "bar", "name": side, "x": x.tolist(), "y": y.tolist(), "marker": {"color": _COLOURS[side]}}
-        )
-    layout = {"yaxis": {"title": {"text": "rows"}, "tickformat": ".0%"}, "showlegend": len(sides) > 1}
-    return plotly_graph(graph_data=GraphData(name, bars, layout), size=WidgetSize.HALF)
-
-
-def _values(dataset: Dataset, name: str) -> np.ndarray:
-    frame = dataset.as_dataframe()
-    values = frame[name].to_numpy() if name in frame else np.empty(0)
-    return values[~np.isnan(values)]
-
-
-def _figures(dataset: Dataset, name: str) -> tuple[str, str, str]:
-    if not (column := dataset.stats().column_stats.get(name)):
-        return NOTHING, NOTHING, _share(0, dataset)
-    stats = column.numerical_stats
-    return number(stats.mean), interval(stats.min, stats.max), _share(dataset.column(name).data.count(), dataset)
-
-
-def _share(count: int, dataset: Dataset) -> str:
-    return f"{count:,} of {dataset.stats().row_count:,}"
+def _distribution(name: str, sides: Sides) -> Iterator[BaseWidgetInfo]:
+    """None where all values are equal. The bars are counted here, since Evidently's own plots are slow to make."""
+    values = {side: found for side, rows in sides.items() if len(found := rows.values(name))}
+    low, high = min(map(np.min, values.values()), default=0), max(map(np.max, values.values()), default=0)
+    if low == high:
+        return
+    whole = high - low < _BARS and all((found == found.round()).all() for found in values.values())
+    edges = np.linspace(low - 0.5, high + 0.5, int(high - low) + 2) if whole else np.linspace(low, high, _BARS + 1)
+    bars = [
+        {
+            "type": "bar",
+            "name": side,
+            "x": (edges[:-1] + np.diff(edges) / 2).tolist(),
+            "y": (np.histogram(found, edges)[0] / len(found)).tolist(),
+            "marker": {"color": _COLOURS[side]},
+        }
+        for side, found in values.items()
+    ]
+    layout = {
+        "yaxis": {"title": {"text": "rows"}, "tickformat": ".0%"},
+        "legend": {"orientation": "h"},
+        "margin": {"t": 10, "r": 10, "b": 30},
+    }
+    yield plotly_data(title=name, data=bars, layout=layout, size=WidgetSize.HALF)

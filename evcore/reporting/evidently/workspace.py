@@ -3,8 +3,11 @@
 import shutil
 import tempfile
 import uuid
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal
+
+from filelock import FileLock
 
 from evcore.files import as_json, digest
 
@@ -51,6 +54,18 @@ def dashboard() -> dict[str, Any]:
 
 def metric_type(panel: Panel | None) -> str:
     return f"evidently:metric_v2:{'SumValue' if panel in ('failures', 'tests') else 'MeanValue'}"
+
+
+def claim_second(workspace: Path, benchmark: str, run_id: str, created: datetime) -> datetime:
+    """The dashboard draws the runs of one second as one point, so each run takes the next free second."""
+    claims = workspace / project_id(benchmark) / "seconds"
+    claims.mkdir(parents=True, exist_ok=True)
+    with FileLock(claims / "lock"):
+        second = int(created.timestamp())
+        while (claim := claims / str(second)).exists() and claim.read_text(encoding="utf-8") != run_id:
+            second += 1
+        claim.write_text(run_id, encoding="utf-8")
+    return datetime.fromtimestamp(second, UTC)
 
 
 def add_snapshot(workspace: Path, benchmark: str, run_id: str, snapshot: str) -> None:
