@@ -5,12 +5,13 @@ import math
 import operator
 import re
 from collections.abc import Callable
-from decimal import Context
+from decimal import Context, Overflow
 from fractions import Fraction
 
 MAX_CHARACTERS = 500
 MAX_DIGITS = 100
 _EXACT_BITS = 4096
+_POWER_DIGITS = 120
 
 _SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**"})
 _GROUPED = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:,\d{3})+(?![\d,])")
@@ -34,7 +35,7 @@ def calc(expression: str) -> str:
         raise ValueError(_NOT_ARITHMETIC) from error
     except ZeroDivisionError as error:
         raise ValueError("division by zero") from error
-    except OverflowError as error:
+    except (OverflowError, Overflow) as error:
         raise ValueError(_TOO_LARGE) from error
 
 
@@ -42,9 +43,12 @@ def _power(base: Fraction, exponent: Fraction) -> Fraction:
     bits = max(base.numerator.bit_length(), base.denominator.bit_length())
     if exponent.denominator == 1 and (abs(base) == 1 or bits * abs(exponent) <= _EXACT_BITS):
         return base**exponent.numerator
+    if not base:
+        return base ** (1 if exponent > 0 else -1)
     if base < 0 and exponent.denominator != 1:
         raise ValueError("a negative number has no real root here")
-    return Fraction(float(base) ** float(exponent))
+    operands = (Context(prec=_POWER_DIGITS).divide(*number.as_integer_ratio()) for number in (base, exponent))
+    return Fraction(Context(prec=_POWER_DIGITS, Emax=MAX_DIGITS, Emin=-MAX_DIGITS).power(*operands))
 
 
 _OPERATORS: dict[type[ast.operator], Callable[[Fraction, Fraction], Fraction | int]] = {

@@ -1,4 +1,4 @@
-import math
+import re
 import time
 from contextlib import suppress
 from fractions import Fraction
@@ -20,6 +20,8 @@ from evcore.candidates.agent.calculator import calc
         ("2^10", "1024"),
         ("-2**2", "-4"),
         ("9**0.5", "3"),
+        ("(1 + 1e-20) ** 1e20", "2.7182818285"),
+        ("1e-300 ** 1e-300", "1"),
         ("-7 // 2", "-4"),
         ("-7 % 3", "2"),
         ("1,200 × 3 ÷ 4 =", "900"),
@@ -93,10 +95,6 @@ towers = st.lists(st.tuples(atoms, st.sampled_from(["**", "**-", "*", "/", "//",
 def test_any_text_gives_a_number_or_a_refusal_at_once(expression):
     started = time.process_time()
     with suppress(ValueError):
-        assert math.isfinite(_as_float(calc(expression)))
+        result = calc(expression)
+        assert re.fullmatch(r"-?\d{1,101}(\.\d+)?(e-\d+)?", result)
     assert time.process_time() - started < 1
-
-
-def _as_float(result):
-    assert set(result) <= set("0123456789.-e")
-    return float(result)
