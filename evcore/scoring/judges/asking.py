@@ -56,13 +56,9 @@ class Question:
 
     def _prompt(self, data: dict[str, str]) -> str:
         """A paragraph is left out where the case has nothing for it, such as the one that shows the gold."""
-        paragraphs = (part for part in self.template.split("\n\n") if self._has_data(part, data))
-        return render("\n\n".join(paragraphs), fenced(data))
-
-    @staticmethod
-    def _has_data(paragraph: str, data: dict[str, str]) -> bool:
-        names = placeholders(paragraph)
-        return not names or bool(names & data.keys())
+        paragraphs = ((part, placeholders(part)) for part in self.template.split("\n\n"))
+        kept = (part for part, names in paragraphs if not names or names & data.keys())
+        return render("\n\n".join(kept), fenced(dict.fromkeys(self.names, "") | data))
 
 
 def fenced(data: dict[str, str]) -> dict[str, str]:

@@ -58,15 +58,14 @@ class Judge(Measure):
         """What the template may name. None is what this case does not have."""
         passages = _items(column(case, *CONTEXT_COLUMNS)) if answer.context is None else answer.context
         return (
-            {name: column(case, name) or "" for name in self.columns or ()}
-            | case_values(case)
+            case_values(case)
+            | {name: "" if (cell := column(case, name)) is None else cell for name in self.columns or ()}
             | dict.fromkeys(GOLD_NAMES, " or ".join(case.golds) or None)
             | dict.fromkeys(OUTPUT_NAMES, _output(answer))
             | {
-                "history": _history(case) or None,
+                "history": _history(case) or column(case, "history"),
                 "context": "\n\n".join(passages),
                 "tool_calls": answer.tool_calls,
-                "baseline": None if baseline is None or baseline.error else _output(baseline),
             }
         )
 
@@ -102,6 +101,10 @@ class Rubric(Judge):
 
 
 class Pairwise(Judge):
+    def _values(self, case: Case, answer: Answer, baseline: Answer | None) -> dict[str, Any]:
+        text = None if baseline is None or baseline.error else _output(baseline)
+        return super()._values(case, answer, baseline) | {"baseline": text}
+
     def _settled(self, values: dict[str, Any]) -> Score | None:
         if values["baseline"] is None:
             return Score(0.5, "The baseline has no answer to this case.", "tie")

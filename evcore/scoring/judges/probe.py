@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from itertools import islice
 
@@ -43,9 +44,11 @@ async def probe(judge: Judge, cases: Iterable[Case], chat: Chat) -> str | None:
         return None
     if len(unscored) > len(missed):
         return f"'{judge.name}' left {len(unscored)} of {len(known)} probe answers unscored ({unscored[0]})."
+    custom = judge.judges_correctness and not judge.examples
     return (
         f"'{judge.name}' cannot tell right from wrong: in a probe it passed {false_passes} of {wrongs} wrong answers "
-        f"and failed {false_fails} of {rights} right ones."
+        f"and failed {false_fails} of {rights} right ones"
+        + (" (if it does not judge correctness, give it its own 'examples')." if custom else ".")
     )
 
 
@@ -54,12 +57,16 @@ def _from_golds(cases: Iterable[Case], count: int) -> list[Example]:
     pool = list(islice((case for case in cases if case.golds), max(count, _POOL)))
     golds = list(dict.fromkeys(case.golds[0] for case in pool))
     places = {gold: place for place, gold in enumerate(golds)}
+    accepted: defaultdict[str, set[str]] = defaultdict(set)
+    for case in pool:
+        accepted[case.input].update(case.golds)
     made = []
     count = min(count, len(pool))
     for case in (pool[number * len(pool) // count] for number in range(count)):
         start = places[case.golds[0]]
         others = (golds[(start + step) % len(golds)] for step in range(1, min(len(golds), 50)))
-        if wrong := next((other for other in others if not any(_alike(other, gold) for gold in case.golds)), None):
+        wrongs = (other for other in others if not any(_alike(other, gold) for gold in accepted[case.input]))
+        if wrong := next(wrongs, None):
             made += pair(case, case.golds[0], wrong)
     return made
 

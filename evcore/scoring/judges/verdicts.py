@@ -14,7 +14,7 @@ from evcore.signals import parse_json
 _REASON_KEYS = ("reasoning", "reason", "rationale", "explanation")
 _MARKUP = r"""[\s*_`"'\[(]{0,12}"""
 _NUMBER = (
-    r"(?P<said>-?\d{1,9}(?:\.\d{1,9})?(?:[*\])]{0,2} ?(?:/|out of) ?\d{1,9})?+)"
+    r"(?P<said>-?\d{1,9}(?:\.\d{1,9})?(?:[*\])]{0,2} ?\(?(?:/|out of) ?\d{1,9})?+)"
     r"(?![^\W_]|[.,]\d| ?%| ?(?:[-–]|to|or) ?\d)"
 )
 _HYPOTHETICAL = re.compile(r"(?i)(?:\b(?:not|cannot|never|if|unless|for|than)\b|n['’]t\b)[^.,;:!?\n]*\Z")
@@ -53,7 +53,7 @@ class Form(ABC):
             parsed = None
         if not isinstance(parsed, dict):
             score, reason = self._read_text(reply.strip(), data), reply.strip()
-        elif any(_squeezed(as_text(parsed)) in _squeezed(text) for text in data):
+        elif any(echo in _squeezed(text) for echo in {_squeezed(reply), _squeezed(as_text(parsed))} for text in data):
             return None
         else:
             fields = {key.casefold(): as_text(value) for key, value in parsed.items()}
@@ -63,13 +63,7 @@ class Form(ABC):
 
     def _read_text(self, reply: str, data: Sequence[str]) -> Score | None:
         marked, stated, alone = self._compiled
-        quoted = [
-            self.score(match["said"])
-            for text in data
-            for pattern in (*marked, stated)
-            for match in pattern.finditer(text)
-        ]
-        planted = {(score.value, score.label) for score in quoted if score}
+        planted = {_gist(m["said"]) for text in data for pattern in (*marked, stated) for m in pattern.finditer(text)}
         lines = {line.strip() for text in data for line in text.splitlines()}
 
         def candidates() -> Iterator[list[re.Match[str]]]:
@@ -79,8 +73,7 @@ class Form(ABC):
             yield [match for line in ends - lines if (match := alone.match(line))]
 
         for matches in candidates():
-            scores = (self.score(match["said"]) for match in matches)
-            if own := [score for score in scores if not score or (score.value, score.label) not in planted]:
+            if own := [self.score(match["said"]) for match in matches if _gist(match["said"]) not in planted]:
                 return own[0] if all(score == own[0] for score in own) else None
         return None
 
@@ -122,7 +115,7 @@ class Scale(Form):
         return {"type": "number", "minimum": self.low, "maximum": self.high}
 
     def score(self, said: str) -> Score | None:
-        match = re.fullmatch(r"(?i)(-?\d+(?:\.\d+)?)(?:[*\]) ]*(?:/|out of) ?(\d+))?", said.strip())
+        match = re.fullmatch(r"(?i)(-?\d+(?:\.\d+)?)(?:[*\]() ]*(?:/|out of) ?(\d+))?", said.strip())
         if not match or float(match[2] or self.high) != self.high or not self.low <= float(match[1]) <= self.high:
             return None
         return Score(float(match[1]))
@@ -132,7 +125,8 @@ class Scale(Form):
             r"\b(?:(?:score|rating|grade) (?:of|is|would be)(?: an?)?"
             r"|(?:give|rate|score|grade) (?:it|this|(?:this|the) (?:answer|response|output))(?: as)?(?: an?)?) "
         )
-        return self._marks(_NUMBER), stated + _MARKUP + _NUMBER, rf"""{_MARKUP}{_NUMBER}[*_`"'\]).]*$"""
+        stated += rf"{_MARKUP}{_NUMBER}(?! (?:would|requires|needs|means))"
+        return self._marks(_NUMBER), stated, rf"""{_MARKUP}{_NUMBER}[*_`"'\]).]*$"""
 
 
 @dataclass(frozen=True)
@@ -168,6 +162,12 @@ class Labels(Form):
             rf"{label}(?! (?!is |because|since)\w)"
         )
         return self._marks(ended), stated, _MARKUP + ended
+
+
+def _gist(said: str) -> float | str:
+    """What stays the same when a verdict is quoted loosely, as `5/10` for `5.0`."""
+    number = re.match(r"-?\d+(?:\.\d+)?", said)
+    return float(number[0]) if number else _squeezed(said)
 
 
 def _squeezed(text: str) -> str:

@@ -1,0 +1,109 @@
+import asyncio
+import re
+
+import pytest
+
+from evcore.benchmark import ScorerSpec
+from evcore.cases import Case
+from evcore.errors import CallError, UnreachableError
+from evcore.scoring.judges.catalog import build_judge
+from evcore.scoring.judges.probe import examples, probe
+
+SUMS = [Case(str(n), f"What is {n} plus 100?", str(n + 100)) for n in range(40)]
+
+
+def judge(kind, **options):
+    return build_judge(ScorerSpec(id=f"llm-as-judge::{kind}", **options))
+
+
+def shown(tag, prompt):
+    return re.search(f"<{tag}>(.*)</{tag}>", prompt)[1]
+
+
+def careful(prompt):
+    return {"score": 5 if shown("expected", prompt) == shown("output", prompt) else 1}
+
+
+def test_a_careful_judge_passes_on_twelve_calls_that_never_vary(model):
+    first, second = model(careful), model(careful)
+    assert [asyncio.run(probe(judge("base"), iter(SUMS), chat)) for chat in (first, second)] == [None, None]
+    assert len(set(first.prompts)) == 12
+    assert first.prompts == second.prompts
+
+
+@pytest.mark.parametrize(
+    ("replies", "why"),
+    [
+        (["Score: 5"], "passed 6 of 6 wrong answers"),
+        (["Score: 1"], "failed 6 of 6 right"),
+        (["Score: 5"] * 6 + [careful], "passed 3 of 6 wrong"),
+        (["Hello"], "12 of 12 probe answers unscored"),
+        ([CallError("status 500")], "status 500"),
+    ],
+)
+def test_a_poor_judge_is_told_why(model, replies, why):
+    assert why in asyncio.run(probe(judge("base"), SUMS, model(*replies)))
+
+
+def test_two_slips_are_forgiven(model):
+    assert asyncio.run(probe(judge("base"), SUMS, model("Score: 1", "Score: 5", careful))) is None
+
+
+def test_a_server_that_is_down_is_no_verdict_on_the_judge(model):
+    with pytest.raises(UnreachableError):
+        asyncio.run(probe(judge("base"), SUMS, model(UnreachableError("down"))))
+
+
+def test_pairwise_must_not_go_by_position(model):
+    def compare(prompt):
+        return {"verdict": "A" if shown("answer_a", prompt) == shown("expected", prompt) else "B"}
+
+    assert asyncio.run(probe(judge("pairwise"), SUMS, model(compare))) is None
+    assert "cannot tell" in asyncio.run(probe(judge("pairwise"), SUMS, model({"verdict": "A"})))
+
+
+@pytest.mark.parametrize(
+    ("gold", "other"), [("Paris", "paris."), ("Paris", "Paris, France"), ("1,000", "1000.0"), (["UK", "GB"], "GB")]
+)
+def test_another_spelling_of_the_gold_is_not_called_wrong(gold, other):
+    cases = [Case("1", "a", gold), Case("2", "b", other), Case("3", "c", "Rome")]
+    assert [e.answer.text for e in examples(judge("same"), cases, 6) if e.case.id == "1" and not e.right] == ["Rome"]
+
+
+def test_another_gold_of_the_same_question_is_not_called_wrong():
+    cases = [Case("1", "A colour?", "red"), Case("2", "A colour?", "blue"), Case("3", "A city?", "Rome")]
+    assert [e.answer.text for e in examples(judge("same"), cases, 6) if not e.right] == ["Rome", "Rome", "red"]
+
+
+@pytest.mark.parametrize(
+    ("kind", "cases"),
+    [
+        ("base", [Case("1", "Hi")]),
+        ("same", [Case("1", "a", "yes"), Case("2", "b", "yes")]),
+        ("rubric", SUMS),
+        ("groundedness", SUMS),
+        ("relevance", SUMS),
+    ],
+)
+def test_built_in_examples_serve_where_golds_cannot(kind, cases):
+    made = examples(judge(kind), cases, 4)
+    assert [example.right for example in made] == [True, False, True, False]
+    assert all(example.case not in cases for example in made)
+
+
+def test_a_judge_of_tone_is_unchecked_not_failed(model):
+    tone, chat = judge("custom", template="Is {output} polite?"), model("Score: 5")
+    assert (examples(tone, SUMS, 12), asyncio.run(probe(tone, SUMS, chat)), chat.requests) == ([], None, [])
+
+
+def test_a_custom_judge_that_sees_the_gold_is_probed_unless_it_opts_out(model):
+    template = "Does {output} match {expected}?"
+    assert "'examples'" in asyncio.run(probe(judge("custom", template=template), SUMS, model("Score: 5")))
+    assert examples(judge("custom", template=template, examples=[]), SUMS, 12) == []
+
+
+def test_own_examples_are_used_and_passing_everything_fails_them(model):
+    rows = [{"output": f"Thanks {n}", "right": True} for n in range(20)] + [{"output": "Go away", "right": False}]
+    tone = judge("custom", template="Is {output} polite?", examples=rows)
+    assert asyncio.run(probe(tone, SUMS, model(lambda prompt: f"Score: {1 + 4 * ('Thanks' in prompt)}"))) is None
+    assert "passed 1 of 1 wrong" in asyncio.run(probe(tone, SUMS, model("Score: 5")))
