@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Self
+from typing import Literal
 
-from evcore.reporting.text import NOTHING, count, interval, line, number
-from evcore.summary import Change, Check, Difference, Estimate, Slice, Summary
+from msgspec.structs import replace
+
+from evcore.reporting.text import NOTHING, interval, number
+from evcore.summary import Change, Check, Comparison, Difference, Estimate, Slice, Summary
+from evcore.verdict import wording
 
 Tone = Literal["good", "bad", "unsure", "plain"]
 TONES: dict[str | None, Tone] = {
@@ -38,9 +41,6 @@ class Grid:
         """Those in which some row has something to say."""
         return [name for name in self.rows[0] if any(row[name].text for row in self.rows)] if self.rows else []
 
-    def without(self, *columns: str) -> Self:
-        return type(self)(self.title, [{k: v for k, v in row.items() if k not in columns} for row in self.rows])
-
 
 def figure(text: str, tone: Tone = "plain") -> Cell:
     return Cell(text, "figure", tone)
@@ -52,38 +52,32 @@ def status(word: str | None) -> Cell:
 
 def facts(summary: Summary) -> list[str]:
     """The counts that a reader needs in order to weigh the scores."""
-    found = [count(summary.cases, "case") + (f" × {summary.repeats} repeats" if summary.repeats > 1 else "")]
-    if summary.errors:
-        found.append(count(summary.errors, "error"))
-    amounts = {
-        "cut off": summary.cut_off,
-        "replayed from recordings": summary.replayed,
-        "from the nearest recording": summary.nearest,
-        "calls saved by early stopping": summary.calls_saved,
-    }
-    if versus := summary.comparison:
-        amounts |= {
-            "added, not compared": versus.added,
-            "removed, not compared": versus.removed,
-            "edited, not compared": versus.edited,
-        }
+    found = [wording.counted(summary.cases, "case") + f" × {summary.repeats} repeats" * (summary.repeats > 1)]
+    found += [wording.counted(summary.errors, "error")] if summary.errors else []
+    amounts = {"cut off": summary.cut_off, "replayed": summary.replayed}
     return found + [f"{amount:,} {words}" for words, amount in amounts.items() if amount]
 
 
 def reasons(summary: Summary) -> list[str]:
     """What kept the run from passing, beyond what its headline says."""
-    return [reason for reason in summary.reasons if reason.rstrip(".").casefold() not in summary.headline.casefold()]
+    return [reason for reason in summary.reasons if reason != summary.headline]
+
+
+def changed(comparison: Comparison) -> list[str]:
+    return comparison.changed or ["nothing in the fingerprint"]
 
 
 def scores(summary: Summary) -> Grid:
+    scaled = any(estimate.scale != (0, 1) for estimate in summary.scores.values())
     rows = [
         {
             "Score": Cell(name),
             **_mean(estimate),
-            "Scale": figure("{:g} to {:g}".format(*estimate.scale) if tuple(estimate.scale) != (0, 1) else ""),
+            "Scale": figure("{:g} to {:g}".format(*estimate.scale) if scaled else ""),
             "Scored": _scored(estimate, summary.errors),
             "pass@k": figure("" if estimate.pass_at_k is None else number(estimate.pass_at_k)),
             "pass^k": figure("" if estimate.pass_all_k is None else number(estimate.pass_all_k)),
+            "Flaky": figure(f"{estimate.flaky_count:,}" if summary.repeats > 1 else ""),
         }
         for name, estimate in summary.scores.items()
     ]
@@ -92,8 +86,11 @@ def scores(summary: Summary) -> Grid:
 
 def differences(summary: Summary) -> Grid:
     found = summary.comparison.scores if summary.comparison else {}
+    if summary.verdict == "incomplete":
+        # Such a run claims neither a pass nor a regression.
+        found = {name: replace(difference, verdict=None) for name, difference in found.items()}
     rows = [
-        {"Score": Cell(name), **_moved(difference), "Verdict": status(difference.verdict)}
+        {"Score": Cell(name), **_moved(difference), "Gate": status(difference.verdict)}
         for name, difference in found.items()
     ]
     return Grid("Against the baseline", rows)
@@ -120,7 +117,7 @@ def rule(check: Check) -> str:
 def measured(check: Check) -> str:
     """A value that misses its limit is never rounded onto it."""
     text = number(check.value)
-    return f"{check.value:.10g}" if check.status == "fail" and check.value and text == number(check.limit) else text
+    return wording.figure(check.value, check.limit) if check.status == "fail" and text == number(check.limit) else text
 
 
 def broken(changes: Iterable[Change]) -> Grid:
@@ -144,17 +141,18 @@ def causes(summary: Summary) -> Grid:
 
 
 def usage(summary: Summary) -> Grid:
-    found = summary.comparison.usage if summary.comparison else {}
+    shifts = summary.comparison.usage if summary.comparison else {}
     rows = [
         {
-            "Mean": Cell(_USAGE.get(name, name)),
+            "Per answer": Cell(_USAGE.get(name, name)),
             "Baseline": figure(number(shift.before)),
             "Now": figure(number(shift.after)),
             "Change": figure(f"{shift.after / shift.before - 1:+.1%}" if shift.before else NOTHING),
         }
-        for name, shift in found.items()
+        for name, shift in shifts.items()
     ]
-    return Grid("Latency, tokens and cost", rows)
+    alone = [{"Per answer": Cell(_USAGE.get(k, k)), "Mean": figure(number(v))} for k, v in summary.usage.items()]
+    return Grid("Usage", rows or alone)
 
 
 def ranking(summary: Summary) -> Grid:
@@ -169,7 +167,7 @@ def ranking(summary: Summary) -> Grid:
         }
         for entry in summary.ranking
     ]
-    return Grid(f"Ranking by {line(summary.ranking[0].score)}" if rows else "", rows)
+    return Grid(f"Ranking by {summary.ranking[0].score}" if rows else "", rows)
 
 
 def slice_row(part: Slice, found: Estimate | Difference) -> dict[str, Cell]:

@@ -7,8 +7,9 @@ from xml.etree import ElementTree
 
 from evcore.files import write_text
 from evcore.reporting import grids
-from evcore.reporting.text import count, interval, line, number, printable
+from evcore.reporting.text import interval, line, number, printable
 from evcore.summary import Change, Summary
+from evcore.verdict.wording import counted
 
 _MOST_CASES = 500
 Outcome = Literal["failure", "error", "skipped"] | None
@@ -17,7 +18,7 @@ _OUTCOMES: dict[str | None, Outcome] = {
     "regressed": "failure",
     "inconclusive": "failure",
     "incomplete": "error",
-    "unmeasured": "error",
+    "unmeasured": "skipped",
 }
 
 
@@ -30,10 +31,9 @@ class _Test(NamedTuple):
 
 
 def write_junit(path: Path, summary: Summary, changes: list[Change]) -> Path:
-    tests = list(_tests(summary, changes))
-    if summary.exit_code == 0:
-        # What the benchmark lets through stays in sight, but is not red.
-        tests = [test._replace(outcome="skipped") if test.outcome else test for test in tests]
+    tests = [
+        test._replace(outcome="skipped") if _is_excused(test, summary) else test for test in _tests(summary, changes)
+    ]
     outcomes = [test.outcome for test in tests]
     totals = {
         "tests": str(len(tests)),
@@ -56,12 +56,19 @@ def write_junit(path: Path, summary: Summary, changes: list[Change]) -> Path:
     return path
 
 
+def _is_excused(test: _Test, summary: Summary) -> bool:
+    """What a benchmark lets through stays in sight but is not red, and an incomplete run claims no failure."""
+    if summary.exit_code == 0:
+        return test.outcome is not None
+    return test.outcome == "failure" and summary.verdict == "incomplete"
+
+
 def _tests(summary: Summary, changes: list[Change]) -> Iterator[_Test]:
     changed = summary.comparison.changed if summary.comparison else []
     outcome = _OUTCOMES.get(summary.verdict, "failure") if summary.exit_code else None
     details = (*grids.reasons(summary), *(f"Changed: {change}" for change in changed))
     yield _Test("run", "verdict", outcome, summary.headline, details)
-    yield _Test("run", "every case is answered", "error" if summary.errors else None, count(summary.errors, "error"))
+    yield _Test("run", "every case is answered", "error" if summary.errors else None, counted(summary.errors, "error"))
     for name, estimate in summary.scores.items():
         message = f"mean {number(estimate.mean)}; {estimate.scored:,} scored, {estimate.unscored:,} unscored"
         yield _Test("scores", f"{name} is measured", "error" if estimate.unscored else None, message)
@@ -76,7 +83,6 @@ def _tests(summary: Summary, changes: list[Change]) -> Iterator[_Test]:
 def _comparisons(summary: Summary, changes: list[Change]) -> Iterator[_Test]:
     for name, moved in summary.comparison.scores.items() if summary.comparison else ():
         losses = [change for change in changes if change.score == name and change.after < change.before]
-        losses.sort(key=lambda change: change.after - change.before)
         listed = [(change.id, _loss(change)) for change in losses[:_MOST_CASES]]
         rest = [f"and {len(losses) - _MOST_CASES:,} more"] if len(losses) > _MOST_CASES else []
         message = (

@@ -29,7 +29,7 @@ def to_markdown(summary: Summary) -> str:
         f"> {_inline(summary.headline, 600)}",
         _bullets("", grids.reasons(summary)),
         _inline(" · ".join(about), 500),
-        _bullets("What changed", versus.changed or ["nothing in the fingerprint"]) if versus else "",
+        _bullets("What changed", grids.changed(versus)) if versus else "",
         _table(grids.differences(summary)),
         _table(grids.scores(summary)),
         _table(grids.checks(sorted(summary.checks, key=lambda check: check.status == "pass"))),
@@ -50,18 +50,18 @@ def alert_text(summary: Summary) -> str:
     lines = [f"{summary.verdict.upper()}: {summary.benchmark} on {summary.candidate}", summary.headline]
     lines += grids.reasons(summary)[:3]
     if versus := summary.comparison:
-        fell = [(name, moved) for name, moved in versus.scores.items() if (moved.delta or 0) < 0]
-        fell.sort(key=lambda item: item[1].verdict != "regressed")
+        # The reasons already speak of the scores that regressed.
+        fell = [(name, d) for name, d in versus.scores.items() if (d.delta or 0) < 0 and d.verdict != "regressed"]
         lines += [
             f"{name}: {number(moved.before)} -> {number(moved.after)} ({number(moved.delta, sign=True)}, interval "
             f"{interval(moved.low, moved.high, sign=True)}); {moved.worse:,} worse, {moved.better:,} better"
             for name, moved in fell[:3]
         ]
-        lines.append(f"Changed: {'; '.join(versus.changed) or 'nothing in the fingerprint'}")
+        lines.append(f"Changed: {'; '.join(grids.changed(versus))}")
+    where = f"Page: {summary.files['page']}" if "page" in summary.files else f"Run: {summary.run_id}"
+    text = "\n".join([*(line(text, 400) for text in lines), line(where)])
     # Chat services read <...> as a link or a ping, and @name as a mention.
-    lines = [re.sub(r"(?<!\w)@", "＠", line(text, 400)) for text in lines]
-    lines.append(line(f"Page: {summary.files['page']}" if "page" in summary.files else f"Run: {summary.run_id}"))
-    return "\n".join(lines).replace("<", "‹")
+    return re.sub(r"(?<![\w/])@", "＠", text).replace("<", "‹")
 
 
 def _inline(text: str, limit: int) -> str:
@@ -95,5 +95,5 @@ def _table(grid: Grid) -> str:
 
 def _block(title: str, lines: list[str], total: int) -> str:
     heading = f"### {_inline(title, 100)}\n\n" if title else ""
-    rest = f"\n\nAnd {total - _MOST_ROWS:,} more." if total > _MOST_ROWS else ""
+    rest = "\n\nMore are on the run's page." if total > _MOST_ROWS else ""
     return heading + "\n".join(lines) + rest if lines else ""

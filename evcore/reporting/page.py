@@ -11,7 +11,7 @@ from urllib.parse import quote
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from evcore.files import write_text
-from evcore.reporting import exhibits, grids, plot
+from evcore.reporting import gallery, grids, plot
 from evcore.reporting.text import line, number
 from evcore.store.run import Run
 from evcore.summary import Change, Slice, Summary
@@ -52,7 +52,7 @@ def write_page(path: Path, summary: Summary, changes: list[Change], run: Run, ba
         means=plot.of_means(list(summary.scores.values())),
         differences=plot.of_differences([(found, _scale(summary, name)) for name, found in moved.items()]),
         slicings=_slicings(summary),
-        cases=exhibits.gather(summary, changes, run, baseline),
+        cases=gallery.gather(summary, changes, run, baseline),
         links=_links(summary, path.parent),
         most_rows=_MOST_ROWS,
         most_slicings=_MOST_SLICINGS,

@@ -33,7 +33,7 @@ def of_means(estimates: Sequence[Estimate]) -> Plot:
         low, high = estimate.scale
         values = _filled(estimate.low, estimate.mean, estimate.high)
         bars.append(Bar(*(_place(value, low, high) for value in values)) if values else None)
-    scales = {tuple(estimate.scale) for estimate in estimates}
+    scales = {estimate.scale for estimate in estimates}
     labels = [f"{end:g}" for end in scales.pop()] if len(scales) == 1 else ["min", "max"]
     return Plot(bars, list(zip((0, 100), labels, strict=True)))
 

@@ -1,6 +1,7 @@
 """A run's rows as files: rows.jsonl holds everything exactly, and rows.csv is for spreadsheets."""
 
-import csv
+import codecs
+from collections.abc import Sequence
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,11 @@ from evcore.files import replacing, spreadsheet_text
 from evcore.reporting.text import printable
 from evcore.store.run import Run
 
-_EXCEL_CELL = 32_767
+_EXCEL_CELL = 32_700
+"""Of 32,767 characters, which leaves room to say that a text was cut."""
+_BARE = {int, float, bool}
 _SAMPLE = 200
+_CONTROLS = bytes(set(range(32)) - set(b"\t\n"))
 _FIRST = ("id", "repeat", "input", "expected", "output", "error")
 _LAST = ("cut_off", "replay", "latency_ms", "prompt_tokens", "completion_tokens")
 _PREFIXES = {"scores": "score", "reasons": "reason", "descriptors": "descriptor", "columns": "column"}
@@ -30,14 +34,13 @@ def write_rows(run: Run) -> dict[str, Path]:
         replacing(paths["rows"]) as lines_draft,
         replacing(paths["csv"]) as sheet_draft,
         lines_draft.open("wb") as lines,
-        # Excel reads UTF-8 only after a byte-order mark.
-        sheet_draft.open("w", encoding="utf-8-sig", newline="") as cells,
+        sheet_draft.open("wb") as cells,
     ):
-        writer = csv.writer(cells, quoting=csv.QUOTE_NONNUMERIC)
-        writer.writerow(map(_cell, sheet.header))
+        # Excel reads UTF-8 only after a byte-order mark.
+        cells.write(codecs.BOM_UTF8 + _csv_line(sheet.header))
         for record in chain(sample, records):
             lines.write(_json_line(record))
-            writer.writerow(sheet.row(record))
+            cells.write(_csv_line(sheet.row(record)))
     return paths
 
 
@@ -109,11 +112,20 @@ class _Sheet:
                 record[key] = group
         values += map(record.pop, _LAST)
         values.append(record or None)
-        return [_cell(value) if isinstance(value, (str, list, dict)) else value for value in values]
+        return values
 
 
-def _cell(value: object) -> str:
+def _csv_line(values: Sequence[object]) -> bytes:
+    # The csv module goes through text a character at a time, which would take longer than all the rest.
+    cells = [b"" if value is None else _encode(value) if type(value) in _BARE else _quoted(value) for value in values]
+    return b",".join(cells) + b"\r\n"
+
+
+def _quoted(value: object) -> bytes:
     text = value if isinstance(value, str) else _encode(value).decode()
     # Excel counts UTF-16 units, of which a character can take two.
-    room = (_EXCEL_CELL if text.isascii() else _EXCEL_CELL // 2) - 30
-    return spreadsheet_text(printable(text if len(text) <= room else f"{text[:room]}… (whole in rows.jsonl)"))
+    if len(text) > (room := _EXCEL_CELL if text.isascii() else _EXCEL_CELL // 2):
+        text = f"{text[:room]}… (whole in rows.jsonl)"
+    if not text[:1].isalnum():
+        text = spreadsheet_text(printable(text))
+    return b'"%b"' % text.encode().translate(None, _CONTROLS).replace(b'"', b'""')

@@ -8,12 +8,14 @@ from rich.text import Text
 
 from evcore.reporting import grids
 from evcore.reporting.grids import Cell, Grid
-from evcore.reporting.text import line, number
+from evcore.reporting.text import line, number, printable
 from evcore.summary import Summary
 
 _STYLES = {"good": "green", "bad": "red", "unsure": "yellow", "plain": ""}
 _FIRST_CASES = 5
 _MOST_LINES = 12
+_LEFT_OUT = ("Pairs", "Gate")
+"""So that the comparison fits 80 columns. The headline gives both."""
 _WIDEST = 60
 """A longer cell pushes its own row aside, not the whole column."""
 
@@ -25,25 +27,25 @@ def print_summary(summary: Summary, console: Console) -> None:
     _say(console, " · ".join([f"run {summary.run_id}", *grids.facts(summary)]), "dim")
     _print_grid(console, grids.scores(summary), titled=False)
     if versus:
-        differences = grids.differences(summary).without("Pairs", "Verdict")
-        _print_grid(console, Grid(f"Against the baseline {versus.baseline}", differences.rows))
-        _print_list(console, "What changed", versus.changed or ["nothing in the fingerprint"])
+        _print_grid(console, Grid(f"Against the baseline {versus.baseline}", grids.differences(summary).rows))
+        _print_list(console, "What changed", grids.changed(versus))
         _print_grid(console, grids.broken(versus.broken[:_FIRST_CASES]))
         _print_grid(console, grids.causes(summary))
-        _print_grid(console, grids.usage(summary))
+    _print_grid(console, grids.usage(summary))
     _print_grid(console, grids.checks(check for check in summary.checks if check.status != "pass"))
     _print_grid(console, grids.ranking(summary))
     _print_list(console, "Notes", summary.notes)
 
     console.print()
     style = _STYLES[grids.status(summary.verdict).tone]
-    console.print(Text.assemble((f"{summary.verdict.upper()}  ", f"bold {style}"), (line(summary.headline), "bold")))
+    console.print(Text(f"{summary.verdict.upper()}  ", f"bold {style}"), end="")
+    _say(console, summary.headline, "bold")
     _print_items(console, grids.reasons(summary))
     if summary.files:
         console.print()
         width = max(map(len, summary.files)) + 2
         for name, path in summary.files.items():
-            console.print(Text.assemble((name.ljust(width), "dim"), line(path)), soft_wrap=True)
+            console.print(Text.assemble((name.ljust(width), "dim"), printable(path)), soft_wrap=True)
 
 
 def print_table(console: Console, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -78,7 +80,7 @@ def _print_cells(console: Console, columns: Sequence[str], rows: list[list[Cell]
 
 
 def _print_grid(console: Console, grid: Grid, titled: bool = True) -> None:
-    if columns := grid.columns:
+    if columns := [name for name in grid.columns if name not in _LEFT_OUT]:
         console.print()
         if titled:
             _say(console, grid.title, "bold")

@@ -1,5 +1,6 @@
 """Text and numbers as every report writes them."""
 
+import math
 import re
 
 _UNPRINTABLE = re.compile(
@@ -29,13 +30,10 @@ def number(value: float | None, sign: bool = False) -> str:
     size = abs(value)
     if size < 1e-12:
         return "0.000"
-    digits = ".1g" if size < 0.0005 else ".3f" if size < 10 else ".1f" if size < 1000 else ",.0f"
-    return format(value, "+" * sign + digits)
+    if size < 0.001:
+        return format(value, f"{'+' * sign}.{1 - math.floor(math.log10(size))}f").rstrip("0")
+    return format(value, "+" * sign + (".3f" if size < 10 else ".1f" if size < 1000 else ",.0f"))
 
 
 def interval(low: float | None, high: float | None, sign: bool = False) -> str:
     return NOTHING if low is None or high is None else f"{number(low, sign)} to {number(high, sign)}"
-
-
-def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'s' * (amount != 1)}"

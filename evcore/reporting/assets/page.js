@@ -24,7 +24,7 @@ function contrast(texts) {
   for (let i = a.length - 1; i >= 0; i--)
     for (let j = b.length - 1; j >= 0; j--)
       common[i][j] = x[i] === y[j] ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
-  if (common[0][0] < 0.3 * (a.length + b.length)) return texts.map((text) => [text]);
+  if (common[0][0] < 0.37 * (a.length + b.length)) return texts.map((text) => [text]);
   const left = [], right = [];
   for (let i = 0, j = 0; i < a.length || j < b.length; ) {
     if (x[i] === y[j]) left.push(a[i++]), right.push(b[j++]);
@@ -54,10 +54,7 @@ function drawBody(item) {
 }
 
 function drawCase(item, open) {
-  const scores = (item.sides.at(-1).scores ?? []).slice(0, 3).map(([name, value]) =>
-    [value === "unscored" ? "unsure" : "plain", `${name} ${value}`]);
-  const moved = item.badges?.some(([tone]) => tone !== "unsure");
-  const badges = [...(item.badges ?? []), ...(moved ? [] : scores)].map(([tone, text]) => make("span", `badge ${tone}`, text));
+  const badges = item.badges.map(([tone, text]) => make("span", `badge ${tone}`, text));
   const head = make("summary", "", make("b", "", item.id), make("span", "gist", item.input.slice(0, 200)), ...badges);
   const element = make("details", "case", head);
   element.addEventListener("toggle", () => element.append(drawBody(item)), { once: true });
@@ -68,8 +65,8 @@ function drawCase(item, open) {
 const strings = (value) => (typeof value === "object" ? Object.values(value).flatMap(strings) : [value]);
 function searchable(item) {
   const sides = item.sides.map((side) => [side.text, side.asides ?? "", (side.scores ?? []).map((score) => score[2])]);
-  const badges = (item.badges ?? []).map(([, text]) => text);
-  return strings([item.id, item.input, item.expected ?? "", item.asides ?? "", badges, sides]).join("\n").toLowerCase();
+  const badges = item.badges.map(([, text]) => text);
+  return strings([item.id, item.input, item.expected, item.asides ?? "", badges, sides]).join("\n").toLowerCase();
 }
 
 function search() {
