@@ -48,7 +48,7 @@ def assess(
         critical_failures=findings.critical_failures,
         slices=list(slices(findings)),
         calls=manifest.calls,
-        calls_saved=(manifest.cases - len(table.ids)) * manifest.repeats,
+        calls_saved=(manifest.cases - len(table.ids)) * manifest.repeats if manifest.stopped_after else 0,
         fingerprint=manifest.fingerprint,
     )
     if baseline and findings.pairing:
@@ -82,7 +82,7 @@ def _comparison(findings: Findings, pairing: Pairing, baseline: Manifest, change
     cases, paired, prices = len(findings.table.ids), int(pairing.paired.sum()), findings.benchmark.prices
     earlier, shifts = usage(pairing.baseline, prices), {}
     for name, values in usage(findings.table, prices).items():
-        before, after = pairing.aligned(earlier[name]), case_means(values)
+        before, after = pairing.aligned(case_means(earlier[name])), case_means(values)
         if (both := ~np.isnan(before + after)).any():
             shifts[name] = Shift(float(before[both].mean()), float(after[both].mean()))
     return Comparison(
@@ -154,7 +154,7 @@ def _notes(findings: Findings, summary: Summary) -> Iterator[str]:
         yield f"{counted(table.replayed, 'row')} came from recordings, with the recorded latency."
     if table.cut_off:
         yield f"{counted(table.cut_off, 'answer')} got cut off before the end."
-    if findings.sampled:
+    if manifest.stopped_after is not None:
         yield (
             f"Stopped early after {summary.cases:,} of {counted(manifest.cases, 'case')}, which saved "
             f"{counted(summary.calls_saved, 'call')}. The means and intervals rest on that sample, "

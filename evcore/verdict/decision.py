@@ -1,6 +1,6 @@
 """Whether one score passes, has regressed, or cannot be told yet."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, exp, log
 from typing import Literal
 
@@ -23,6 +23,8 @@ class Evidence:
     spent: float = 0
     """What the critical cases lost, per case that can be drawn."""
     none_worse: bool = False
+    symmetric: bool = True
+    """Whether each case has as many repeats in both runs, so that equal models gain just as they lose."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,7 @@ class Rule:
             return None
 
         def is_open(growth: float) -> bool:
-            grown = Evidence(whole.grown(exp(growth)), drawn and drawn.grown(exp(growth)), evidence.spent)
+            grown = replace(evidence, whole=whole.grown(exp(growth)), drawn=drawn and drawn.grown(exp(growth)))
             return self.decide(grown) == "inconclusive"
 
         more = ceil(cases * max(1 / changed, exp(boundary(is_open, 0, 16, steps=16)) - 1))
@@ -60,8 +62,14 @@ class Rule:
 
     def _is_worse(self, evidence: Evidence) -> bool:
         whole, drawn, alpha = evidence.whole, evidence.drawn, self.alpha / self.scores
-        if drawn is None:
-            return whole is not None and whole.chance_of_loss()[1] <= alpha / 2
-        if (-drawn).evidence_above(0, -1) >= -log(_LOOKS * alpha):
-            return True
-        return whole is not None and whole.chance_of_loss()[0] <= (1 - _LOOKS) * alpha
+        if drawn:
+            # A loss that looks smaller than the tolerance may yet pass, however certain it is.
+            if whole is None and drawn.excess(-self.tolerance) @ drawn.counts > 0:
+                return False
+            if (-drawn).evidence_above(0, -1) >= -log(_LOOKS * alpha):
+                return True
+            alpha *= 1 - _LOOKS
+        if whole is None:
+            return False
+        # The mid-p is at least half the exact p, so this errs about half as often as alpha, and never more often.
+        return whole.chance_of_loss()[1] <= alpha / 2 if evidence.symmetric else (-whole).exceeds(0, -1, alpha)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
+from msgspec.structs import replace
+
 from evcore.benchmark import Benchmark
 from evcore.cases import Row
 from evcore.manifest import Manifest
@@ -46,7 +48,9 @@ class Monitor:
         """Takes the latest round's rows, scored and judged. It is never true once all cases are done."""
         self._tabulator.add(rows)
         table = self._tabulator.table()
-        findings = Findings(self._manifest, table, self._benchmark, self._baseline)
+        findings = Findings(
+            replace(self._manifest, stopped_after=len(table.ids)), table, self._benchmark, self._baseline
+        )
         more_may_be_critical = len(table.critical) == len(table.ids)
         if findings.verdict == "pass":
             # With only critical cases to check, the point of the other cases is their mean.

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from evcore.benchmark import Benchmark
+from evcore.errors import suggest
 from evcore.manifest import Manifest
 from evcore.summary import Verdict
 from evcore.verdict.decision import Outcome, Rule
@@ -75,8 +76,8 @@ class Findings:
 
     def _missing_rows(self) -> Iterator[str]:
         table, gate = self.table, self.benchmark.gate
-        if not table.ids:
-            yield "No case was answered."
+        if self.sampled and self.manifest.stopped_after is None:
+            yield f"Only {len(table.ids):,} of {counted(self.manifest.cases, 'case')} were asked."
         lacking = {name: gaps(name, table, self.benchmark) for name in (*table.scores, *gate.thresholds)}
         missing = np.any([table.errors, *lacking.values()], axis=0)
         if is_too_many(missing, gate):
@@ -94,10 +95,13 @@ class Findings:
                 yield f"{name} may not gate the run: {ruler.distrust.rstrip('.')}."
 
     def _missing_pairs(self) -> Iterator[str]:
-        if not self.pairing or not self._compared:
+        if not self.pairing:
             return
+        for name in self.benchmark.gate.compare or ():
+            if name not in self.pairs:
+                yield f"There is no score {name} to compare. {suggest(name, self.pairs)}"
         paired = self.pairing.paired
-        if not paired.any():
+        if self._compared and not paired.any():
             yield "No case could be compared: all were added or edited since the baseline."
             return
         for name in self._trusted(self._compared):

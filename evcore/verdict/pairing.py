@@ -31,17 +31,17 @@ class Pairing:
     def paired(self) -> Mask:
         return self.partners >= 0
 
-    def aligned(self, values: Values | None) -> Values:
-        """The baseline's mean for each of this run's cases, or NaN."""
-        if values is None:
-            return np.full(len(self.partners), np.nan)
-        return np.append(case_means(values), np.nan)[self.partners]
+    def aligned(self, by_case: Values) -> Values:
+        """The baseline's figure for each of this run's cases, or NaN."""
+        return np.append(by_case, np.nan)[self.partners]
 
     def score(self, name: str, scale: tuple[float, float]) -> "Pairs":
-        before, after = self.aligned(self.baseline.scores.get(name)), case_means(self.table.scores[name])
+        old, new = self.baseline.scores.get(name, np.full((len(self.baseline.ids), 1), np.nan)), self.table.scores[name]
+        before, after = self.aligned(case_means(old)), case_means(new)
         # Rounding keeps the order in which repeats were added from looking like a change.
         changes = np.round((after - before) / (scale[1] - scale[0]), 12).clip(-1, 1)
-        return Pairs(self, before, after, changes, scale[1] - scale[0])
+        even = self.aligned(np.isfinite(old).sum(axis=1)) == np.isfinite(new).sum(axis=1)
+        return Pairs(self, before, after, changes, scale[1] - scale[0], bool((even | np.isnan(changes)).all()))
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,7 @@ class Pairs:
     changes: Values
     """As shares of the scale."""
     span: float
+    same_repeats: bool
 
     @property
     def measured(self) -> Positions:
@@ -68,13 +69,13 @@ class Pairs:
         whole = self.sample(measured) if len(table.ids) >= cases else None
         none_worse = not (self.changes < 0).any()
         if not peeked:
-            return Evidence(whole, none_worse=none_worse)
+            return Evidence(whole, none_worse=none_worse, symmetric=self.same_repeats)
         # The size of a bet must not depend on the draw, so the baseline, which is whole, sets the largest cluster.
         clusters = self.pairing.baseline.clusters
         largest = 1 if clusters is None else int(np.bincount(clusters).max())
         drawn = self.sample(np.setdiff1d(measured, table.critical, assume_unique=True), largest)
         spent = max(0, -np.nansum(self.changes[table.critical])) / max(1, cases - len(table.critical))
-        return Evidence(whole, drawn, float(spent), none_worse)
+        return Evidence(whole, drawn, float(spent), none_worse, self.same_repeats)
 
     def difference(self, positions: Positions, alpha: float, regressed: bool = False) -> Difference:
         positions = positions[~np.isnan(self.changes[positions])]
@@ -93,5 +94,5 @@ class Pairs:
             pairs=len(changes),
             before=float(self.before[positions].mean()),
             after=float(self.after[positions].mean()),
-            p_value=min(1, 2 * sample.chance_of_loss()[0], 2 * (-sample).chance_of_loss()[0]),
+            p_value=min(1.0, 2 * sample.chance_of_loss()[0], 2 * (-sample).chance_of_loss()[0]),
         )

@@ -12,8 +12,8 @@ from evcore.verdict.table import Positions, Values
 
 # The shares of its wealth that each gambler stakes on a case, and how the starting wealth is split among them.
 # Bold bets settle a clear change in few cases. Timid ones settle a small change among much noise.
-_STAKES = np.array([[0.65], [0.3], [0.1]])
-_PURSES = np.log([0.8, 0.15, 0.05])
+_STAKES = np.array([[0.65], [0.3], [0.15]])
+_PURSES = np.log([0.7, 0.25, 0.05])
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,9 @@ class Sample:
     def grown(self, factor: float) -> Self:
         return replace(self, counts=self.counts * factor)
 
+    def excess(self, mean: float) -> Values:
+        return self.weights * (self.values - mean)
+
     def interval(self, scale: tuple[float, float], alpha: float) -> tuple[float, float]:
         """Wilson's interval for pass or fail, Tango's for their paired differences, and their like for any values."""
         return self._lower_end(scale[0], alpha), 0.0 - (-self)._lower_end(-scale[1], alpha)
@@ -51,7 +54,7 @@ class Sample:
         The score statistic is `total * bet`, for the bet that maximises sum(log(1 + bet * excess)) without
         risking ruin at the floor. So it passes z² where that sum still rises at the bet z² / total.
         """
-        excess = self.weights * (self.values - mean)
+        excess = self.excess(mean)
         total, critical = self.counts @ excess, NormalDist().inv_cdf(alpha / 2) ** 2
         if total <= critical * max(mean - floor, 0):
             return False
@@ -63,7 +66,7 @@ class Sample:
         Where all changes have one size this is McNemar's exact test, one-sided. Changes of several sizes count
         as the flips of one size that have the same sum and the same sum of squares.
         """
-        changes = self.weights * self.values
+        changes = self.excess(0)
         if not (squares := self.counts @ changes**2):
             return 1.0, 0.5
         size = squares / (self.counts @ abs(changes))
@@ -77,7 +80,7 @@ class Sample:
 
         Where they do not on average, it ever reaches log(1 / alpha) with a chance of at most alpha.
         """
-        gains = np.log1p(_STAKES * (self.weights * (self.values - mean) / (mean - floor)))
+        gains = np.log1p(_STAKES * (self.excess(mean) / (mean - floor)))
         return float(np.logaddexp.reduce(gains @ self.counts + _PURSES))
 
     def _lower_end(self, floor: float, alpha: float) -> float:

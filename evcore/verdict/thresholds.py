@@ -10,8 +10,10 @@ from evcore.manifest import Manifest
 from evcore.summary import Check
 from evcore.verdict.table import Mask, Table, Values, case_means, measured_mean
 
-# These have nothing to say about a reply that expects no JSON or calls no tool. Any other gap is a failed measurement.
+# These hold where no reply expects JSON or calls a tool. Any other descriptor must apply to some row.
 _CONDITIONAL = {"json_valid", "tool_success"}
+# Every reply has these, so a gap is a failed measurement.
+_UNIVERSAL = {"latency_ms", "tokens"}
 # Keeps a mean that equals its limit, such as that of 0.1, 0.2 and 0.3, from failing by a rounding error.
 _ROUNDING = 1e-9
 
@@ -21,7 +23,8 @@ def gaps(name: str, table: Table, benchmark: Benchmark) -> Mask:
     if name in table.scores:
         return np.isnan(table.scores[name])
     kind = next((spec.id for spec in benchmark.descriptors if spec.label == name), name)
-    return ~table.described[name] if kind in _CONDITIONAL else np.isnan(table.descriptors[name])
+    unknown = np.isnan(table.descriptors[name])
+    return unknown if kind in _UNIVERSAL or (unknown.all() and kind not in _CONDITIONAL) else ~table.described[name]
 
 
 def is_too_many(missing: Mask, gate: Gate) -> bool:
