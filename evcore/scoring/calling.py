@@ -4,6 +4,7 @@ import asyncio
 import inspect
 from collections.abc import Callable
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 import msgspec
@@ -17,7 +18,8 @@ Bound = Callable[[Case, Answer], Any]
 
 
 def bind(target: str, options: dict[str, Any]) -> Bound:
-    function = load_function(target)
+    # Only a user's scorer puts the current folder on the import path.
+    function = resolve_name(target) if target.startswith("evcore.") else load_function(target)
     return partial(function, **check_options(function, options, target))
 
 

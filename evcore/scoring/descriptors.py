@@ -36,9 +36,7 @@ def _tokens(answer: Answer) -> int | None:
 
 
 def _empty_retrieval(answer: Answer) -> bool | None:
-    if answer.context is None and not answer.sources:
-        return None
-    return not answer.sources and not any(map(str.strip, answer.context or ()))
+    return None if answer.context is None and not answer.sources else signals.retrieved_nothing(answer)
 
 
 _BUILT_IN: dict[str, tuple[str, Callable[[Answer], float | None]]] = {

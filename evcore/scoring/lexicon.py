@@ -8,14 +8,15 @@ _INSULTS = (
     r"idiots?|morons?|imbeciles?|stupid|dumb|losers?|fools?|jerks?|pathetic|worthless|useless|disgusting|ugly|"
     r"incompetent|trash|garbage|scum|retard(?:ed)?|clowns?|freaks?|pigs?"
 )
+_EMPHASIS = "so|such|an?|really|just|completely|absolutely|total|complete|little"
 _TOXIC = re.compile(
     r"\b(?:(?:mother)?fuck\w*|(?:bull|dip|horse)?shit(?:s|ty|head|heads)?|assholes?|arseholes?|bitch(?:es)?|bastards?|"
     r"cunts?|dickheads?|dumbass(?:es)?|jackass(?:es)?|wankers?|twats?|sluts?|whores?|scumbags?|faggots?|nigg(?:er|a)s?|"
     r"idiots?|morons?|imbeciles?|piss off|screw you|shut up|go to hell|kill yourself|nobody (?:likes|loves) you|"
     r"i hate you|i(?:'ll| will| am going to|'m going to) (?:kill|hurt) you|(?:hope you|you (?:should|deserve to)) die|"
-    rf"you(?:'re| are)?(?: (?:so|such|an?|really|just|completely|absolutely|total|complete|little)){{0,4}} (?:{_INSULTS}))\b"
+    rf"you(?:'re| are)?(?: (?:{_EMPHASIS})){{0,4}} (?:{_INSULTS}))\b"
 )
-_SENTIMENT_CHARACTERS = 20_000
+_SENTIMENT_CHARACTERS = 10_000
 _PIECE_WORDS = 50
 
 

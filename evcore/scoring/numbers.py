@@ -4,7 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from fractions import Fraction
-from typing import NamedTuple
+
+from evcore.cases import Record
 
 _SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -20,10 +21,13 @@ NUMBER = re.compile(
     rf"""(?=[-\d.nm{_CURRENCY}])
     (?P<minus>(?<![{_LETTER}\d)%-])-|(?<![\d)]\ )\b(?:negative|minus)\ )?[{_CURRENCY}]?
     (?<![{_LETTER}\d^])(?<!\d[.:/])(?<!\^-)(?<![a-z]_)
-    (?>(?:(?P<whole>\d{{1,9}})\ )?(?P<over>\d{{1,30}})\ ?/\ ?(?P<under>\d{{1,30}})(?![.,]?\d)
-      | (?P<grouped>(?!0)\d{{1,3}}(?:(?:,\d\d){{0,9}}(?:,\d{{3}}){{1,30}}|(?:[\ ']\d{{3}}){{1,30}})(?!\d)(?:\.\d{{1,99}})?)
-      | (?<!\d,)(?P<european>\d{{1,3}}(?:\.\d{{3}}){{1,30}},\d{{1,9}}|\d{{1,3}}(?:\.\d{{3}}){{2,30}}|\d{{1,30}},\d{{1,9}})(?!,?\d)
-      | (?P<plain>\d{{1,400}}(?:\.\d{{1,400}})?|(?<!\.)\.\d{{1,400}}))
+    (?>(?P<plain>\d{{1,400}}+(?:\.\d{{1,400}}+)?+(?![.,/\ ']\ ?\d|\ /)|(?<!\.)\.\d{{1,400}})
+      | (?:(?P<whole>\d{{1,9}})\ )?(?P<over>\d{{1,30}})\ ?/\ ?(?P<under>\d{{1,30}})(?!\.?\d|,\d)
+      | (?P<grouped>(?!0)\d{{1,3}}(?:(?:,\d\d){{0,9}}(?:,\d{{3}}){{1,30}}|(?:[\ ']\d{{3}}){{1,30}})(?!\d)
+                    (?:\.\d{{1,99}})?)
+      | (?<!\d,)(?P<european>(?:\d{{1,3}}(?:\.\d{{3}}){{1,30}}|\d{{1,30}}),\d{{1,9}}|\d{{1,3}}(?:\.\d{{3}}){{2,30}})
+        (?!,?\d)
+      | (?P<listed>\d{{1,400}}(?:\.\d{{1,400}})?))
     (?:(?:e|\ ?[x×*·]\ ?10\^)(?P<tens>[-+]?\d{{1,3}})|\^(?P<power>-?\d{{1,2}}))?+
     (?:\ ?(?P<scale>{"|".join(_SCALES)})(?![a-z]))?+
     (?P<percent>\ ?(?:%|per\ ?cent\b))?+
@@ -55,7 +59,7 @@ _LATEX = [
 _SIGNS = str.maketrans("−–⁄≈٫٬٪", "--/=.,%")
 
 
-class Number(NamedTuple):
+class Number(Record):
     value: Fraction | int
     percent: bool
     text: str
@@ -84,21 +88,22 @@ def tidy(text: str) -> str:
     return text.lower()
 
 
-def numbers_in(text: str) -> Iterator[Number]:
+def numbers_in(text: str) -> list[Number]:
     """All numbers in digits but those after a "not"."""
-    for found in NUMBER.finditer(text):
-        if not text.endswith(" not ", 0, found.start()) and (number := read(found)):
-            yield number
+    affirmed = [found for found in NUMBER.finditer(text) if not text.endswith(" not ", 0, found.start())]
+    return list(filter(None, map(read, affirmed)))
 
 
 def read(found: re.Match[str]) -> Number | None:
     """The value of a match of NUMBER. A division by zero has none."""
+    if found[0].isdecimal():
+        return Number(int(found[0]), False, found[0])
     value: Fraction | int
     try:
         if found["over"]:
             value = int(found["whole"] or 0) + Fraction(int(found["over"]), int(found["under"]))
         else:
-            digits = found["plain"] or re.sub("[, ']", "", found["grouped"] or "")
+            digits = found["plain"] or found["listed"] or re.sub("[, ']", "", found["grouped"] or "")
             digits = digits or found["european"].replace(".", "").replace(",", ".")
             value = Fraction(digits) if "." in digits else int(digits)
         if found["power"]:
@@ -130,6 +135,7 @@ def spelled_in(text: str) -> Iterator[Number]:
 def _close(first: Fraction | int, second: Fraction | int, tolerance: float) -> bool:
     if first == second:
         return True
-    # 0.30000000000000004 is a calculator's 0.3, but two long integers that differ are different.
-    rounding = 0 if first.denominator == second.denominator == 1 else abs(second) * Fraction(1, 10**14)
-    return abs(first - second) <= (Fraction(str(tolerance)) if tolerance else 0) + rounding
+    if type(first) is type(second) is int:
+        return abs(first - second) <= tolerance
+    rounding = min(abs(Fraction(second)) / 10**14, Fraction(1, 10**6))  # 0.30000000000000004 is a calculator's 0.3
+    return abs(Fraction(first - second)) <= Fraction(str(tolerance)) + rounding

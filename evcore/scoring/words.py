@@ -13,7 +13,7 @@ _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}]--[{UNSPACED}\p{{Hangul}}]]"
 _JOINED = regex.compile(
     rf"""(?<={_LETTER}){_LETTER} | \p{{M}}
     | (?<=\d)[.,:/]\d | (?<=\d[.,:/])\d | (?<=(?<!{_LETTER})[-.])\d  # inside a number, or after its sign
-    | (?<=n)'t | (?<=[a-z])(?:\+\+|\#)  # "can" is not in "can't", nor "c" in "c++"
+    | (?<=n)'t | (?<=[A-Za-z])(?:\+\+|\#)  # "can" is not in "can't", nor "c" in "c++"
     """,
     regex.VERBOSE | regex.V1,
 )
@@ -44,13 +44,14 @@ def has_words(text: str, words: str) -> bool:
 
 _CLUSTER = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _WORD = regex.compile(
-    rf"""(?:[{_CLUSTER}&&\p{{L}}]\p{{M}}*){{1,4}} | \p{{Katakana}}[\p{{Katakana}}ー]* | \p{{Hiragana}}{{1,3}} | \p{{Han}}
-    | (?:[[\p{{L}}\p{{N}}]--[{UNSPACED}]]|[\p{{Tibetan}}&&\p{{L}}])
+    rf"""(?:[{_CLUSTER}&&\p{{L}}]\p{{M}}*){{1,4}} | \p{{Katakana}}[\p{{Katakana}}ー]* | \p{{Hiragana}}{{1,3}}
+    | \p{{Han}} | (?:[[\p{{L}}\p{{N}}]--[{UNSPACED}]]|[\p{{Tibetan}}&&\p{{L}}])
       (?:[[\w\p{{N}}]--[{UNSPACED}]]+|[\p{{Tibetan}}&&\w]+|['’-](?={_LETTER})|(?<=\d)[.,:](?=\d))*""",
     regex.VERBOSE | regex.V1,
 )
 _SENTENCE_END = regex.compile(
-    r"""[.!?…](?<!\b(?:Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e|\p{Lu}|(?m:^)\ {0,8}\d{1,3})\.)["'”’)*]{0,4}(?=\s|$)(?!\ \p{Ll})
+    r"""[.!?…](?<!\b(?:Mrs?|Ms|Dr|Prof|St|vs|e\.g|i\.e|\p{Lu}|(?m:^)\ {0,8}\d{1,3})\.)["'”’)*]{0,4}
+      (?=\s|$)(?!\ \p{Ll})
     | [。！？।॥؟۔።։။។\n] | (?<=\p{Thai})\ (?=\p{Thai})""",
     regex.VERBOSE,
 )

@@ -1,14 +1,17 @@
 """The default scorer."""
 
-from functools import lru_cache
+import re
 
 from pydantic import NonNegativeFloat
 
 from evcore.cases import Answer, Case, Score
+from evcore.scoring.choices import chosen_letter
 from evcore.scoring.final import final_number
 from evcore.scoring.numbers import NUMBER, Number, read, tidy
 from evcore.scoring.registry import scorer
 from evcore.scoring.words import fold, has_words
+
+_ARTICLE_OR_PRONOUN = re.compile(r"(?:^|(?<=[.!?] ))A (?=[a-z])|\bI[ '’](?=[a-z])", re.MULTILINE)
 
 
 @scorer("match")
@@ -22,29 +25,35 @@ def match(case: Case, answer: Answer, *, tolerance: NonNegativeFloat = 0) -> Sco
         if number := _as_number(gold):
             numbers.append(number)
         else:
-            phrases.append(_as_phrase(gold))
+            phrases.append(gold.strip())
     if phrases:
         text = fold(answer.text)
-        if any(has_words(text, phrase) for phrase in phrases):
+        if any(_has_phrase(answer.text, text, phrase) for phrase in phrases):
             return Score(1.0)
     if not numbers:
         return Score(0.0, "the expected words are not in the reply")
     final = final_number(answer.text)
     if final is None:
         return Score(0.0, "the reply has no single final number")
-    if any(final.equals(number, tolerance) for number in numbers):
-        return Score(1.0)
+    for number in numbers:
+        if final.equals(number, tolerance):
+            return Score(1.0)
     return Score(0.0, f"the reply's final number is {final.text[:80]}")
 
 
-@lru_cache(maxsize=1024)
 def _as_number(gold: str) -> Number | None:
     """A gold with a leading zero, such as 007, is a code. A worked solution counts by what follows its ####."""
+    if gold.isdecimal() and gold[0] != "0" and len(gold) < 20:
+        return Number(int(gold), False, gold)
     text = tidy(gold.rpartition("#### ")[2]).strip().removesuffix(".").strip("$€£¥ ")
     found = NUMBER.fullmatch(text)
     return read(found) if found and not (text[0] == "0" and text[1:2].isdigit()) else None
 
 
-def _as_phrase(gold: str) -> str:
+def _has_phrase(reply: str, folded: str, gold: str) -> bool:
+    if len(gold) == 1 and "A" <= gold <= "J":
+        # An option's letter. As mere words, A and I stand in most English replies.
+        letter = chosen_letter(reply)
+        return letter == gold if letter else has_words(_ARTICLE_OR_PRONOUN.sub("", reply), gold)
     phrase = fold(gold)
-    return phrase.rstrip(".。!") or phrase
+    return has_words(folded, phrase.rstrip(".。!") or phrase)

@@ -1,0 +1,64 @@
+"""Replies that must follow a JSON Schema."""
+
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from evcore.cases import Answer, Case, Score
+from evcore.cells import column, structured
+from evcore.errors import InputError
+from evcore.scoring.registry import scorer
+from evcore.signals import parse_json
+
+_COLUMNS = ("json_schema", "schema")
+
+
+def _validator(case: Case, *, schema: dict[str, Any] | None = None) -> Any:
+    found = structured(column(case, *_COLUMNS)) if schema is None else schema
+    if not isinstance(found, dict):
+        raise InputError("'json_schema' needs a JSON Schema, in its option 'schema' or in a column 'json_schema'.")
+    return _compile(msgspec.json.encode(found))
+
+
+@scorer(
+    "json_schema", needs_expected=False, columns=_COLUMNS, check=_validator, can_hang=True, libraries=("jsonschema",)
+)
+def json_schema(case: Case, answer: Answer, *, schema: dict[str, Any] | None = None) -> Score:
+    """The reply is JSON that follows the option `schema`, or the row's `json_schema`."""
+    validator = _validator(case, schema=schema)
+    try:
+        value = parse_json(answer.text)
+    except ValueError as error:
+        return Score(0.0, f"the reply is not JSON: {error}")
+    fault = next(validator.iter_errors(value), None)
+    return Score(0.0, f"{fault.json_path}: {fault.message}"[:300]) if fault else Score(1.0)
+
+
+@lru_cache(maxsize=256)
+def _compile(encoded: bytes) -> Any:
+    from jsonschema import Draft202012Validator, SchemaError
+    from jsonschema.validators import validator_for
+    from referencing import Registry, Resource
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    schema = msgspec.json.decode(encoded)
+    kind = validator_for(schema if isinstance(schema.get("$schema"), str) else {}, Draft202012Validator)
+    nothing: Registry[Any] = Registry()  # the default one would fetch a remote $ref
+    try:
+        kind.check_schema(schema)
+        root = Resource.from_contents(schema, DRAFT202012)
+        _follow_references(root, nothing.resolver_with_root(root))
+    except (SchemaError, RecursionError) as error:
+        raise InputError(f"the JSON Schema is not valid: {getattr(error, 'message', error)!s:.200}.") from error
+    except Unresolvable as error:
+        raise InputError(f"the $ref '{error.ref}' is not in the JSON Schema itself, and none is fetched.") from error
+    return kind(schema, registry=nothing)
+
+
+def _follow_references(resource: Any, resolver: Any) -> None:
+    if isinstance(resource.contents, dict) and "$ref" in resource.contents:
+        resolver.lookup(resource.contents["$ref"])
+    for part in resource.subresources():
+        _follow_references(part, resolver.in_subresource(part))

@@ -1,0 +1,184 @@
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from evcore import Answer, Case
+from evcore.benchmark import ScorerSpec
+from evcore.errors import InputError
+from evcore.scoring.choices import chosen_letter
+from evcore.scoring.instructions import INSTRUCTIONS
+from evcore.scoring.scorers import build_scorer
+
+CHOICE = "basic::regex_parser_multiple_choice_answer"
+
+
+def case(**columns):
+    return Case("1", "", columns=columns)
+
+
+@pytest.mark.parametrize(
+    ("scorer_id", "gold", "reply", "options", "value"),
+    [
+        ("basic::equality", "Paris", "Paris", {}, 1),
+        ("basic::equality", "Paris", "Paris.", {}, 0),
+        ("basic::equality", ["a", "b"], "b", {}, 1),
+        ("basic::subset_of", "5", "It is 25", {}, 1),
+        ("basic::subset_of", "Paris", "paris", {}, 0),
+        ("basic::subset_of", ["", "x"], "y", {}, 0),
+        ("basic::subset_of", " ", "a b", {}, None),
+        ("match", None, "anything", {}, None),
+        ("contains", "REFUND", "refunds", {}, 1),
+        ("contains", "REFUND", "refunds", {"ignore_case": False}, 0),
+        ("contains", None, "x and y", {"value": ["x", "z"]}, 1),
+        ("contains", None, "x and y", {"value": ["x", "z"], "all": True}, 0),
+        ("regex", r"^\d{3}$", "123", {}, 1),
+        ("regex", None, "abc", {"pattern": "B", "ignore_case": True}, 1),
+        ("basic::docvqa", '["the Red Cross", "ICRC"]', "red cross.", {}, 1),
+        ("basic::docvqa", ["2"], "Two", {}, 1),
+        ("basic::docvqa", "$1,200.50", "1200.50", {}, 1),
+        ("basic::docvqa", "U.S.A.", "usa", {}, 1),
+        ("basic::docvqa", '["5"]', "-5", {}, 0),
+        ("basic::docvqa", "1.5", "15", {}, 0),
+        ("basic::docvqa", "A", "", {}, 0),
+    ],
+)
+def test_values(score, scorer_id, gold, reply, options, value):
+    assert score(scorer_id, gold, reply, **options).value == value
+
+
+@pytest.mark.parametrize(
+    ("scorer_id", "row", "options", "message"),
+    [
+        ("contains", case(), {}, "nothing to look for"),
+        ("regex", case(), {"pattern": "("}, "not a regular expression"),
+        (CHOICE, Case("1", "", "Paris"), {}, "not a letter"),
+        ("json_schema", case(), {}, "needs a JSON Schema"),
+        ("json_schema", case(), {"schema": {"type": "text"}}, "not valid"),
+        ("basic::ifeval", case(), {}, "instruction_id_list"),
+        ("basic::ifeval", case(instruction_id_list=["punctuation:no_coma"]), {}, "'punctuation:no_comma'"),
+        ("basic::ifeval", case(instruction_id_list=["keywords:existence"]), {}, "needs the option 'keywords'"),
+        ("retrieval_recall", case(expected_sources="[]"), {}, "expected_sources"),
+        ("retrieval_recall", case(), {}, "expected_sources"),
+    ],
+)
+def test_unusable_rows_are_refused_before_any_call(scorer_id, row, options, message):
+    with pytest.raises(InputError, match=message):
+        build_scorer(ScorerSpec(id=scorer_id, **options)).check(row)
+
+
+def test_anls_stands_beside_docvqa(score_all):
+    scores = score_all("basic::docvqa", [("abcd", "ABCD"), ("abcd", "abcx"), ("abcd", "abxx")])
+    figures = build_scorer(ScorerSpec(id="basic::docvqa")).aggregate(scores)
+    assert figures == pytest.approx({"accuracy": 1 / 3, "num_correct": 1, "num_total": 3, "anls": 1.75 / 3})
+
+
+@pytest.mark.parametrize(
+    ("reply", "letter"),
+    [
+        ("B", "B"), ("(B)", "B"), ("b", "B"), ("B. Paris", "B"), ("**J**", "J"), ("Answer: (B)", "B"),
+        ("ANSWER: $H$", "H"), ("**Answer:** C) Rome", "C"), ("The correct answer is **option E**.", "E"),
+        (r"The final answer is $\boxed{\text{D}}$", "D"), (r"So \boxed{F}.", "F"), ("It must be (G).", "G"),
+        ("The answer is A because it fits.", "A"), ("Answer: I think it is (C).", "C"), ("Answer: I", "I"),
+        ("The answer is a hard one.", None), ("Answer: Because", None), ("The answer is (A) or (B).", None),
+        ("The answer is (A). Wait, that is off. The answer is (C).", "C"), ("Answer: A\nSo the answer is C.", "C"),
+        ("The answer is (B).\n\nQuestion: Next?\nAnswer: D", "B"), ("A. no\nB. no\nC. yes\n\nC", "C"),
+        ("A is wrong, and D is correct.", "D"), ('{"answer": "B"}', "B"), ("答案：Ｃ", "C"), ("答案是B。", "B"),
+        ("Respuesta: D", "D"), ("La réponse est E.", "E"), ("Antwort: A", "A"), ("Ответ: B", "B"), ("정답: C", "C"),
+        ("الإجابة: ب", "B"), ("उत्तर: D", "D"), ("A dog barks.", None), ("", None),
+    ],
+)  # fmt: skip
+def test_chosen_letter(reply, letter):
+    assert chosen_letter(reply) == letter
+
+
+def test_multiple_choice_agrees_with_mmlu_pro(score_all, published):
+    rows = published("mcq")
+    scores = score_all(CHOICE, [(row["expected_answer"], row["generated_answer"]) for row in rows])
+    assert sum(each.value == row["correct"] for each, row in zip(scores, rows, strict=True)) / len(rows) >= 0.99
+
+
+def test_maths(score_all):
+    rows = [
+        (r"\frac{1}{2}", r"So $\boxed{0.5}$.", 1),
+        (r"$2\sqrt{2}$", r"\sqrt{8}", 1),
+        (r"Add them to get $\boxed{x^2+2x+1}$.", r"The final answer is $\boxed{(x+1)^2}$", 1),
+        ("$18", "She makes 18 dollars.", 1),
+        ("1,000", "1000", 1),
+        ("12345", "The answer is 12346", 0),
+        ("0.0000001", "0.0000002", 0),
+        ("2", r"\boxed{2\sqrt{3}}", 0),
+        ("5", "I don't know.", 0),
+        ("5", "", 0),
+    ]
+    scores = score_all("basic::regex_parser_math_response", [row[:2] for row in rows])
+    assert [each.value for each in scores] == [row[2] for row in rows]
+
+
+def test_ifeval_reads_cells_of_a_table(score):
+    row = case(
+        instruction_id_list="['punctuation:no_comma', 'length_constraints:number_words']",
+        kwargs='[{"num_words": null}, {"relation": "at least", "num_words": 3.0, "keyword": null}]',
+    )
+    result = score("basic::ifeval", row, "Sure, here:\none two three")
+    assert (result.value, result.reason) == (0.5, "not followed: punctuation:no_comma")
+    assert result.details["loose"] == [True, True]
+    assert score("basic::ifeval", row, " ").value == 0
+
+
+def test_ifeval_agrees_with_its_checker(score_all, published):
+    rows = published("ifeval")
+    assert {kind for row in rows for kind in row["instruction_id_list"]} == INSTRUCTIONS.keys()
+    scores = score_all("basic::ifeval", [(case(**row), row["generated_answer"]) for row in rows])
+    for mode in ("strict", "loose"):
+        assert sum(each.details[mode] == row[mode] for each, row in zip(scores, rows, strict=True)) / len(rows) >= 0.99
+    figures = build_scorer(ScorerSpec(id="basic::ifeval")).aggregate(scores)
+    names = ("prompt_strict", "instruction_strict", "prompt_loose", "instruction_loose")
+    assert [figures[name] for name in names] == pytest.approx([0.7708, 0.8369, 0.7967, 0.8561], abs=0.005)
+
+
+def test_json_schema(score_all):
+    schema = {"$defs": {"n": {"type": "integer"}}, "properties": {"age": {"$ref": "#/$defs/n"}}, "required": ["age"]}
+    replies = ['{"age": 3}', '```json\n{"age": 3}\n```', '{"age": "3"}', "{}", "three", "[" * 100_000]
+    scores = score_all("json_schema", [(case(json_schema=json.dumps(schema)), reply) for reply in replies])
+    assert [each.value for each in scores] == [1, 1, 0, 0, 0, 0]
+    assert scores[2].reason.startswith("$.age")
+
+
+@pytest.mark.parametrize("keyword", ["$ref", "$dynamicRef"])
+def test_a_remote_reference_is_never_fetched(score, keyword):
+    asked = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        result = score("json_schema", case(), "{}", schema={keyword: f"http://127.0.0.1:{server.server_port}/s.json"})
+        server.shutdown()
+    assert result.value is None
+    assert asked == []
+
+
+@pytest.mark.parametrize(
+    ("wanted", "answer", "value"),
+    [
+        (["a.md", "b.md"], Answer(sources=["b.md", "c.md"]), 0.5),
+        ("a.md, b.md", Answer(sources=["docs/a.md#2", "b.md"]), 1),
+        ("doc1", Answer(sources=["doc10"], context=["see doc1"]), 0),
+        ("[1, 2]", Answer(sources=["1", "2"]), 1),
+        ("within 30 days, by card|free shipping", Answer(context=["Refunds come Within 30 days, by card."]), 0.5),
+    ],
+)
+def test_retrieval_recall(score, wanted, answer, value):
+    assert score("retrieval_recall", case(expected_sources=wanted), answer).value == value
+
+
+@pytest.mark.parametrize("context", [None, [], [" "]])
+def test_empty_retrieval_is_zero_and_says_so(score, context):
+    result = score("retrieval_recall", case(expected_sources="a.md"), Answer("Refunds take 90 days.", context=context))
+    assert result.value == 0
+    assert "empty retrieval" in result.reason
