@@ -3,8 +3,7 @@
 from typing import Any
 
 from evcore.cases import Message
-from evcore.cells import structured
-from evcore.datasets.values import json_value, typed_text
+from evcore.datasets.values import filled, json_value, spelled, typed_text
 from evcore.errors import InputError, suggest
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
@@ -15,7 +14,7 @@ def holds_messages(value: Any) -> bool:
     """Whether an input is a conversation rather than a question."""
     if isinstance(value, str) and not (value.startswith("[") and "role" in value):
         return False
-    first = value = structured(value)
+    first = value = spelled(value)
     while isinstance(first, list) and first:
         first = first[0]
     return isinstance(value, list) and isinstance(first, dict) and first.keys() >= {"role", "content"}
@@ -23,7 +22,7 @@ def holds_messages(value: Any) -> bool:
 
 def read_messages(cell: Any) -> tuple[list[Message], list[str]]:
     """The messages, and the turns that follow them where the cell is a list of rounds (BFCL's form)."""
-    items = _as_list(structured(cell))
+    items = _as_list(cell)
     if not all(isinstance(item, list) for item in items):
         return [_message(item) for item in items], []
     first, *later = [[_message(item) for item in one_round] for one_round in items]
@@ -35,9 +34,8 @@ def read_messages(cell: Any) -> tuple[list[Message], list[str]]:
     return first[:-1], [message["content"] for [message] in rounds]
 
 
-def read_turns(cell: Any) -> list[str]:
-    items = structured(cell)
-    if isinstance(items, str) and items.lstrip().startswith(("['", '["')):
+def read_turns(items: Any) -> list[str]:
+    if isinstance(items, str) and items.lstrip().startswith("["):
         raise InputError('the turns are not a valid list. Write them as ["first turn", "second turn"].')
     turns = [
         _message(item if isinstance(item, dict) else {"role": "user", "content": item}) for item in _as_list(items)
@@ -50,6 +48,10 @@ def read_turns(cell: Any) -> list[str]:
 def text_of(message: Message) -> str:
     content = message["content"] or ""
     return content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)
+
+
+def has_content(message: Message) -> bool:
+    return filled(message["content"])
 
 
 def _as_list(value: Any) -> list[Any]:

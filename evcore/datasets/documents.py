@@ -11,11 +11,10 @@ import msgspec
 from evcore.datasets.roles import Roles
 from evcore.datasets.tables import Rows
 from evcore.datasets.text import MAX_UNSTREAMED, MAX_YAML, read_lines, read_text
-from evcore.datasets.values import TOO_DEEP, decode_json
+from evcore.datasets.values import decode_json
 from evcore.datasets.yaml_files import KeyPath, YamlFile
 from evcore.errors import InputError
 
-_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _OBJECT_PER_LINE = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
 
 
@@ -66,18 +65,16 @@ def read_parquet(path: Path, roles: Roles) -> Rows:
 
 def _parse_json(text: str, path: Path, line: int | None = None) -> Any:
     try:
-        value = decode_json(text)
-        if _SURROGATE.search(text):
-            json.dumps(value, ensure_ascii=False).encode()
+        return decode_json(text)
     except json.JSONDecodeError as error:
-        cause = f"this is not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}."
-        hint = " A .jsonl file holds one whole object on each line." if line else ""
-        raise InputError(f"{path}, line {line or error.lineno}: {cause}{hint}") from error
-    except (ValueError, RecursionError) as error:
-        causes = {RecursionError: TOO_DEEP, UnicodeEncodeError: "a \\u escape is half of a character."}
-        where = f"{path}, line {line}" if line else path
-        raise InputError(f"{where}: {causes.get(type(error), f'{error}.')}") from error
-    return value
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        rule = "Each line must be one whole object, with" if line else "It may have"
+        raise InputError(
+            f"{path}, line {line or error.lineno}: this is not valid JSON: {cause}."
+            f" {rule} no comments, code fences, single quotes or trailing commas."
+        ) from error
+    except InputError as error:
+        raise InputError(f"{path}, line {line}: {error}" if line else f"{path}: {error}") from error
 
 
 def _listed(document: Any, roles: Roles, path: Path) -> Iterator[tuple[KeyPath, Any]]:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from email.message import EmailMessage
+from email.message import Message
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -27,6 +27,7 @@ _SUFFIXES = {
     "vnd.apache.parquet": ".parquet",
     "vnd.openxmlformats-officedocument.spreadsheetml.sheet": ".xlsx",
 }
+_UNPROXIED = dict.fromkeys(("all://localhost", "all://127.0.0.1", "all://[::1]"))
 _CREDENTIALS = re.compile(r"^(\w+://)(?:[^/?#]*@|[^/?#:\[]*:(?![0-9]*(?:[/?#]|$)).*@)")
 
 
@@ -40,7 +41,10 @@ def download(url: str, folder: Path) -> Path:
     shown = public_url(url)
     # httpx's own messages can quote the whole address, so they are neither shown nor chained.
     try:
-        with httpx.stream("GET", url.strip(), follow_redirects=True, timeout=SILENCE_SECONDS) as response:
+        with (
+            httpx.Client(follow_redirects=True, timeout=SILENCE_SECONDS, mounts=_UNPROXIED) as client,
+            client.stream("GET", url.strip()) as response,
+        ):
             if response.status_code != httpx.codes.OK:
                 raise InputError(f"Cannot download {shown}: HTTP {response.status_code} {response.reason_phrase}.")
             path = folder / _file_name(response, shown)
@@ -62,7 +66,7 @@ def download(url: str, folder: Path) -> Path:
 
 
 def _file_name(response: httpx.Response, shown: str) -> str:
-    headers = EmailMessage()
+    headers = Message()
     for name in ("content-type", "content-disposition"):
         headers[name] = response.headers.get(name, "")
     if headers.get_content_subtype() == "html":

@@ -84,8 +84,13 @@ def under_header(header: Header, rows: Iterable[Numbered], roles: Roles, path: P
                     f"{path}, {unit} {number}: there are more cells than the header's {width}."
                     " Put a cell that holds the delimiter in double quotes."
                 )
+            if len(cells) == 1:
+                raise InputError(
+                    f"{path}, {unit} {number}: there is one cell where the header has {width}."
+                    " Remove the line if it is a note, and put a cell that holds a line break in double quotes."
+                )
             cells += [""] * (width - len(cells))
-        row = dict(zip(names, cells))  # noqa: B905  further cells are empty
+        row = dict(zip(names, cells, strict=False))
         for name in unnamed:
             if not row[name].strip():
                 del row[name]

@@ -24,6 +24,12 @@ _NULLS = {"", "~", "null", "Null", "NULL"}
 _BARE = re.compile(r"-?((0|[1-9][0-9]{0,99})(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?|[tT]rue|TRUE|[fF]alse|FALSE")
 _TYPING_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
 _TAGS = {None, "!", *_TYPING_TAGS, *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map", "timestamp"))}
+_HINTS = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "Replace the non-breaking spaces with plain ones.",
+    "```": "Remove the code fence.",
+    "": "Check the indentation, and quote text that holds ': '.",
+}
 
 
 def load_yaml(text: str, where: str) -> Any:
@@ -88,10 +94,12 @@ class YamlFile:
 
     def _syntax_error(self, error: yaml.MarkedYAMLError, text: str) -> InputError:
         line = error.problem_mark.line if error.problem_mark else 0
+        if "nesting depth" in str(error.problem):  # newer parsers have a limit of their own
+            return self.error(line + self._first_line, TOO_DEEP)
         start = error.context_mark.line if error.context_mark else line
         context = f" {error.context} from line {start + self._first_line}" if start != line else ""
-        tabbed = "".join(text.split("\n")[line : line + 1]).lstrip(" ").startswith("\t")
-        hint = "Indent with spaces, not tabs." if tabbed else "Check the indentation, and quote text that holds ': '."
+        near = "\n".join(text.split("\n")[max(line - 1, 0) : line + 1])
+        hint = next(hint for sign, hint in _HINTS.items() if sign in near)
         return self.error(line + self._first_line, f"this is not valid YAML: {error.problem}{context}. {hint}")
 
     def _node(self, event: Any, path: KeyPath) -> Any:
@@ -179,11 +187,13 @@ def _explain(fault: ErrorDetails, path: KeyPath, model: type[BaseModel]) -> str:
             return f"the key '{name}' is missing."
         return f"unknown key '{name}'. {suggest(str(fault['loc'][-1]), _keys_at(model, fault['loc'][:-1]))}"
     message = fault["msg"].removeprefix("Value error, ").rstrip(".")
-    if fault["type"] in ("model_type", "dict_type"):
+    if fault["input"] is None:
+        message = "it is empty. Give it a value, or remove it"
+    elif fault["type"] in ("model_type", "dict_type"):
         message = "Input should be keys and values, written as 'key: value'"
     elif fault["type"] == "list_type":
         message = "Input should be a list, written as [a, b]"
-    elif fault["type"] == "string_type" and fault["input"] is not None:
+    elif fault["type"] == "string_type":
         message = "Input should be text. Quote it if it holds ': ' or starts with '{' or '['"
     message = message.replace("Input should", "it should")
     return f"'{_dotted(path)}': {message}." if path else f"{message}."
