@@ -14,8 +14,7 @@ from evcore.summary import Change, Check, Summary
 
 MOST_CASES = 5_000
 MOST_BYTES = 6_000_000
-_MOST_UNMOVED = 1_000
-"""For each group but the broken and mended cases, which may take all the room that is left."""
+_FAIR_SHARE = 500
 _MEANINGS = {
     "Critical": "Cases that must not fail, and did.",
     "Broken": "Worse than in the baseline, the largest loss first.",
@@ -58,12 +57,12 @@ def gather(summary: Summary, changes: list[Change], run: Run, baseline: Run | No
     flaky = set(groups["Flaky"])
     now, before = Source("This run", run, run), Source("Baseline", baseline, run) if baseline else None
 
-    # The groups take turns, so that each is represented when the room runs out.
-    queues = [ids if name in ("Broken", "Mended") else ids[:_MOST_UNMOVED] for name, ids in groups.items()]
+    # The groups take turns at first, so that each is represented. What room is left goes to them in order.
+    turns = zip_longest(*(ids[:_FAIR_SHARE] for ids in groups.values()))
     indexes: dict[str, int] = {}
     exhibits: list[bytes] = []
     size = 0
-    for case_id in chain.from_iterable(zip_longest(*queues)):
+    for case_id in chain(*turns, *groups.values()):
         if size >= MOST_BYTES or len(exhibits) >= MOST_CASES:
             break
         if case_id is not None and case_id not in indexes and (rows := run.rows_of(case_id)):

@@ -120,3 +120,7 @@ def test_scores_of_any_scale_share_one_axis():
     assert 0 < first.low < first.point < first.tolerance < first.high == drawn.zero < 100
     assert (first.point, "-10%") in drawn.ticks
     assert nothing is None
+
+
+def test_a_run_that_fits_is_whole_on_its_page(page_of, run_of):
+    assert len(page_of(run_of([RIGHT] * 1319)).groups["All"]) == 1319
