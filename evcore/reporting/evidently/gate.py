@@ -7,8 +7,9 @@ from evidently.core.metric_types import MetricConfig, MetricTestResult
 from evidently.legacy.tests.base_test import TestStatus
 
 from evcore.reporting import grids
-from evcore.reporting.text import count, interval, line, number
+from evcore.reporting.text import interval, line, number
 from evcore.summary import Check, Difference, Summary
+from evcore.verdict.wording import counted
 
 # The viewer reads a description as Markdown.
 _PUNCTUATION = re.compile(r"[^\w\s]|_")
@@ -46,7 +47,7 @@ def _moved(difference: Difference) -> str:
     if difference.delta is None:
         return "No case was measured in both runs."
     moved = f"{number(difference.delta, sign=True)} ({interval(difference.low, difference.high, sign=True)})"
-    return f"It moved by {moved}: {count(difference.worse, 'case')} worse, {difference.better:,} better."
+    return f"It moved by {moved}: {counted(difference.worse, 'case')} worse, {difference.better:,} better."
 
 
 def _test(name: str, outcome: str, description: str) -> MetricTestResult:

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from filelock import FileLock
 
-from evcore.files import digest
+from evcore.files import digest, spreadsheet_text
 from evcore.prompts import Prompt
 from evcore.reporting.evidently import workspace
 from evcore.reporting.evidently.server import Server
@@ -120,8 +120,8 @@ def _push_ledger(server: Server, project: str, benchmark: str, path: Path) -> in
     """A dataset cannot grow, so a new one replaces it."""
     if not path.exists():
         return 0
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        rows = [row for row in csv.DictReader(file) if row["benchmark"] == benchmark]
+    with reading(path), path.open(encoding="utf-8-sig", newline="") as file:
+        rows = [row for row in csv.DictReader(file, restkey="") if row.get("benchmark") == spreadsheet_text(benchmark)]
     if not rows:
         return 0
     held = [
@@ -130,7 +130,7 @@ def _push_ledger(server: Server, project: str, benchmark: str, path: Path) -> in
     metadata = {"revision": digest(rows)}
     stale = [entry for entry in held if entry.metadata != metadata]
     if missing := len(stale) == len(held):
-        writer = csv.DictWriter(text := io.StringIO(), list(rows[0]))
+        writer = csv.DictWriter(text := io.StringIO(), list(rows[0]), extrasaction="ignore")
         writer.writeheader()
         writer.writerows(rows)
         fields = {"name": "experiments", "metadata_str": msgspec.json.encode(metadata).decode()}

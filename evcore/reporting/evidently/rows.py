@@ -13,6 +13,7 @@ from evidently.tests import gte, lte
 from evcore.reporting.grids import rule
 from evcore.summary import Check
 from evcore.verdict.table import Table, Values, case_means, measured_mean
+from evcore.verdict.thresholds import _ROUNDING
 
 _MEASURED = "is measured"
 _ALL = "any of these"
@@ -36,11 +37,7 @@ class Rows:
         by_row = [check for check in checks if check.bound.endswith("_row")]
         broke = [~table.described[check.name] for check in by_row if check.name in table.described]
         missing = np.any([table.errors, *map(np.isnan, table.scores.values()), *broke], axis=0)
-        tests = [
-            RowTest(check.name, (gte if check.bound == "min_row" else lte)(check.limit), f"{check.name}: {rule(check)}")
-            for check in by_row
-            if check.name in self._grids
-        ]
+        tests = [_row_test(check) for check in by_row if check.name in self._grids]
         columns = {name: values.ravel() for name, values in self._grids.items()}
         self._dataset = Dataset.from_pandas(
             pd.DataFrame(columns | {_MEASURED: ~missing.ravel()}, copy=False),
@@ -65,3 +62,8 @@ class Rows:
         """How many rows fail each test, and how many fail any."""
         tests = [*self._dataset.data_definition.test_descriptors, _ALL]
         return {test: self.count - int(self._dataset.column(test).data.sum()) for test in tests}
+
+
+def _row_test(check: Check) -> RowTest:
+    condition = gte(check.limit - _ROUNDING) if check.bound == "min_row" else lte(check.limit + _ROUNDING)
+    return RowTest(check.name, condition, f"{check.name}: {rule(check)}")
