@@ -42,7 +42,7 @@ class Monitor:
 
     def __init__(self, benchmark: Benchmark, manifest: Manifest, baseline: Table | None) -> None:
         self._benchmark, self._manifest, self._baseline = benchmark, manifest, baseline
-        self._tabulator = Tabulator(manifest, benchmark, manifest.columns)
+        self._tabulator = Tabulator(manifest, benchmark, manifest.columns, diagnose=False)
 
     def should_stop(self, rows: Iterable[Row]) -> bool:
         """Takes the latest round's rows, scored and judged. It is never true once all cases are done."""

@@ -73,9 +73,14 @@ def measured_mean(values: Values) -> float | None:
     return float(known.mean()) if known.size else None
 
 
-def tabulate(rows: Iterable[Row], manifest: Manifest, benchmark: Benchmark, columns: Sequence[str] | None) -> Table:
-    """`columns` are those whose change edits a case. None is all."""
-    tabulator = Tabulator(manifest, benchmark, columns)
+def tabulate(
+    rows: Iterable[Row], manifest: Manifest, benchmark: Benchmark, columns: Sequence[str] | None, diagnose: bool = True
+) -> Table:
+    """`columns` are those whose change edits a case. None is all.
+
+    `diagnose` searches the replies for causes, which takes most of the time. Only a run that has a baseline needs it.
+    """
+    tabulator = Tabulator(manifest, benchmark, columns, diagnose)
     tabulator.add(rows)
     return tabulator.table()
 
@@ -83,10 +88,11 @@ def tabulate(rows: Iterable[Row], manifest: Manifest, benchmark: Benchmark, colu
 class Tabulator:
     """Takes rows in any number of batches, with a case's repeats together."""
 
-    def __init__(self, manifest: Manifest, benchmark: Benchmark, columns: Sequence[str] | None) -> None:
-        self._repeats = manifest.repeats
+    def __init__(self, manifest: Manifest, benchmark: Benchmark, columns: Sequence[str] | None, diagnose: bool) -> None:
+        self._repeats, self._diagnose = manifest.repeats, diagnose
         self._tops = {name: ruler.scale[1] for name, ruler in manifest.rulers.items()}
         self._gate = benchmark.gate
+        self._critical_column, self._cluster_column = plain(self._gate.critical), plain(self._gate.cluster)
         self._content = None if columns is None else {plain(name) for name in columns}
         self._ids: list[str] = []
         self._hashes: list[bytes] = []
@@ -135,9 +141,9 @@ class Tabulator:
         self._hashes.append(
             blake2b(_encode((case.input, case.messages, case.turns, case.golds, content)), digest_size=8).digest()
         )
-        if plain(self._gate.critical) in cells and flag(case, self._gate.critical):
+        if self._critical_column in cells and flag(case, self._gate.critical):
             self._critical.append(position)
-        cluster = cells.get(plain(self._gate.cluster))
+        cluster = cells.get(self._cluster_column)
         self._clusters.append(position if cluster is None else self._cluster_starts.setdefault(str(cluster), position))
         for name, groups in self._slices.items():
             value = cells.get(plain(name), skill if name == "skill" else None)
@@ -155,7 +161,8 @@ class Tabulator:
         if answer.replay:
             self._counts[answer.replay] += 1
         # A reply with full marks is no loss, so its text need not be searched.
-        if scores != self._tops and position not in self._causes and (cause := _mechanical_fault(answer)):
+        suspect = self._diagnose and scores != self._tops and position not in self._causes
+        if suspect and (cause := _mechanical_fault(answer)):
             self._causes[position] = cause
 
 
