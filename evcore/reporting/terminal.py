@@ -44,7 +44,7 @@ def print_summary(summary: Summary, console: Console) -> None:
     if summary.files:
         console.print()
         width = max(map(len, summary.files)) + 2
-        for name, path in summary.files.items():
+        for name, path in sorted(summary.files.items(), key=lambda item: item[0] != "page"):
             console.print(Text.assemble((name.ljust(width), "dim"), printable(path)), soft_wrap=True)
 
 
