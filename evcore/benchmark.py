@@ -9,7 +9,12 @@ DEFAULT_MODEL = "ollama/llama3.2:1b"
 
 class Section(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False, coerce_numbers_to_str=True, defer_build=True
+        extra="forbid",
+        validate_default=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        defer_build=True,
     )
 
 
@@ -41,6 +46,10 @@ class Sampling(Section):
     extra: dict[str, Any] = {}
     """Further options, passed to the server unchecked."""
 
+    @property
+    def options(self) -> dict[str, Any]:
+        return self.model_dump(exclude_none=True, exclude={"extra"}) | self.extra
+
 
 class AgentSpec(Section):
     """The skill agent."""
@@ -56,7 +65,7 @@ class AgentSpec(Section):
     native_tools: bool = False
     """Offer tools through the server's tool calling instead of `TOOL name: argument` lines."""
     max_steps: int = Field(default=4, ge=1)
-    """The most model calls for one case."""
+    """The most model calls for one user turn."""
 
 
 class AppSpec(Section):

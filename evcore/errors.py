@@ -1,5 +1,6 @@
 """Every failure that reaches a user as one message instead of a traceback."""
 
+import errno
 from collections.abc import Iterable
 from difflib import get_close_matches
 
@@ -33,3 +34,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
         return f"Did you mean '{names[nearest[0]]}'?"
     shown = list(names.values())
     return f"Known: {', '.join(shown[:30]) or 'none'}{', ...' * (len(shown) > 30)}."
+
+
+def from_os_error(error: OSError) -> StoreError:
+    place = f" {error.filename}" if error.filename else " a file"
+    advice = " Free some space, then go on with --resume." if error.errno in (errno.ENOSPC, errno.EDQUOT) else ""
+    return StoreError(f"Cannot use{place}: {error.strerror or error}.{advice}")

@@ -16,6 +16,7 @@ class Ruler(Struct):
     key: str
     scale: tuple[float, float] = (0, 1)
     judge: Fingerprint | None = None
+    probed: bool = False
     distrust: str | None = None
     """Why this judge may not gate the run, where it failed its probe."""
 
@@ -40,6 +41,8 @@ class Manifest(Struct, kw_only=True):
     stage: Literal["answering", "scoring", "judging", "reporting", "finished"] = "answering"
     fingerprint: Fingerprint = {}
     rulers: dict[str, Ruler] = {}
+    descriptors: dict[str, str] = {}
+    """The key of each."""
     columns: list[str] | None = []
     """The columns that bear on answers or scores, so that a change in one edits the case. None is all."""
     prompts: list[Prompt] = []

@@ -29,6 +29,11 @@ class Prompt(msgspec.Struct, frozen=True):
         return digest(self.text)[:12]
 
 
+def versions(prompts: list[Prompt]) -> dict[str, str]:
+    """For a fingerprint. The hash shows an edit that was given no new version number."""
+    return {"prompt": ", ".join(f"{prompt.id} ({prompt.digest})" for prompt in prompts)} if prompts else {}
+
+
 def list_prompts() -> list[Prompt]:
     paths = (path for path in project.find_all("prompts/*/v*.md") if path.stem[1:].isdecimal())
     prompts = [Prompt(path.parent.name, int(path.stem[1:]), _read(path)) for path in paths]

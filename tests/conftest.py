@@ -1,14 +1,36 @@
+import json
+import os
+import runpy
+import signal
+import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 
 import evcore  # noqa: F401  turns telemetry off before a test imports a library
+from evcore.cli import main
+from evcore.pipeline import answering, concluding, history, judging, register, scoring
+from evcore.pipeline.plan import make_plans
+from evcore.settings import Options, load_settings
+from tests.support.model_server import ModelServer, write_sums
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
 
 ROOT = Path(__file__).parent.parent
+USERS_VARIABLES = (
+    "EVCORE_",
+    "OLLAMA_",
+    "OPENAI_",
+    "LLAMA_",
+    "CANDIDATE_",
+    "JUDGE_",
+    "EVIDENTLY_",
+    "GITHUB_",
+    "PREFECT_API",
+)
 
 
 @pytest.fixture(scope="session")
@@ -18,3 +40,73 @@ def public_data():
     if not folder.is_dir():
         pytest.skip(f"no public data in {folder}")
     return folder
+
+
+@pytest.fixture
+def server():
+    server = ModelServer().start()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    """An empty current folder with sums.csv (40 cases) in it, and none of the user's settings."""
+    for name in [name for name in os.environ if name.startswith(USERS_VARIABLES)]:
+        monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    write_sums(tmp_path / "sums.csv", 40)
+    yield tmp_path
+    for name, module in list(sys.modules.items()):
+        if str(tmp_path) in str(vars(module).get("__file__") if hasattr(module, "__dict__") else ""):
+            del sys.modules[name]
+
+
+@pytest.fixture
+def evaluate(folder, server):
+    """The six stages without Prefect, and without Evidently unless asked, against `server`. Returns the summary."""
+
+    def evaluate(benchmark=None, evidently=False, **options):
+        defaults = {} if benchmark else {"dataset": "sums.csv", "model": "ollama/sums-80"}
+        if benchmark and "\n" in benchmark:
+            Path("bench.yaml").write_text(benchmark)
+            benchmark = "bench.yaml"
+        plans = make_plans(load_settings(Options(benchmark=benchmark, **{"base_url": server.url} | defaults | options)))
+        dataset, runs = register.register_dataset(plans[0]), []
+        for plan in plans:
+            run = answering.run_candidate(plan, dataset, runs[0] if runs and plans[0].reference else None)
+            run = concluding.report_run(judging.judge_run(scoring.score_run(run)), list(runs), evidently)
+            runs.append(history.record_run(run))
+        return concluding.deciding(runs)
+
+    return evaluate
+
+
+@pytest.fixture
+def cli(folder, capsys):
+    """Any command but `run` and the servers, in this process."""
+
+    def cli(*arguments):
+        capsys.readouterr()
+        handler = signal.getsignal(signal.SIGTERM)
+        code = main([str(argument) for argument in arguments])
+        signal.signal(signal.SIGTERM, handler)
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=code, out=out, err=err, json=json.loads(out) if "--json" in arguments else None)
+
+    return cli
+
+
+@pytest.fixture(scope="session")
+def harness():
+    """One Prefect test server for all flow tests, since starting it takes seconds."""
+    from prefect.testing.utilities import prefect_test_harness
+
+    with prefect_test_harness(server_startup_timeout=120):
+        yield
+
+
+@pytest.fixture(scope="session")
+def eval_flow(harness):
+    return runpy.run_path(str(ROOT / "flows" / "eval.py"))["evaluate"]

@@ -88,7 +88,7 @@ def _message(message: Message) -> Message:
     content = message.get("content") or ""
     if isinstance(content, str) and "tool_calls" not in message:
         return message
-    parts = [{"text": content}] if isinstance(content, str) else content
+    parts: list[dict[str, Any]] = [{"text": content}] if isinstance(content, str) else content
     calls = tool_calls_from(message.get("tool_calls"))
     return message | {
         "content": "\n".join(part["text"] for part in parts if "text" in part),

@@ -1,5 +1,6 @@
 """Real replies kept as text, one file per benchmark, role and model, and played back by a hash of the request."""
 
+import tempfile
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -29,29 +30,28 @@ class Entry(msgspec.Struct):
     reply: Reply
 
 
-def request_key(request: Request, options: dict[str, Any]) -> str:
-    return digest(request, options)
-
-
 class Recorder:
     """Appends each reply as it arrives. `tidy` then sorts the file, so that recording again gives a small diff."""
 
-    def __init__(self, chat: Chat, path: Path, fingerprint: Fingerprint, options: dict[str, Any]) -> None:
-        self._chat, self._path, self._options = chat, path, options
+    def __init__(self, path: Path, fingerprint: Fingerprint, options: dict[str, Any]) -> None:
+        self._path, self._options = path, options
         self._header = Header(FORMAT, fingerprint)
         path.parent.mkdir(parents=True, exist_ok=True)
-        self._lock = FileLock(path.with_name(f".{path.name}.lock"))
+        self._lock = FileLock(Path(tempfile.gettempdir(), f"evcore-{digest(str(path.absolute()))}.lock"))
         with self._lock:
             # One file speaks for one model, so another's replies are set aside.
             if path.exists() and read_header(path) != self._header:
                 path.replace(path.with_suffix(".previous"))
             self.tidy()
 
-    async def __call__(self, request: Request) -> Reply:
-        reply = await self._chat(request)
-        with self._lock, self._path.open("ab") as file:
-            file.write(_line(Entry(request_key(request, self._options), request.messages, reply)))
-        return reply
+    def around(self, chat: Chat) -> Chat:
+        async def recorded(request: Request) -> Reply:
+            reply = await chat(request)
+            with self._lock, self._path.open("ab") as file:
+                file.write(_line(Entry(_key(request, self._options), request.messages, reply)))
+            return reply
+
+        return recorded
 
     def tidy(self) -> None:
         with self._lock, replacing(self._path) as draft, draft.open("wb") as file:
@@ -65,7 +65,7 @@ class Player:
         self._replies = {entry.key: entry.reply for entry in _entries(path)}
 
     async def __call__(self, request: Request) -> Reply:
-        if reply := self._replies.get(request_key(request, self._options)):
+        if reply := self._replies.get(_key(request, self._options)):
             return msgspec.structs.replace(reply, replay="exact")
         if not (self._nearest and self._replies):
             raise CallError(
@@ -103,6 +103,12 @@ def _decode(line: bytes, kind: type, path: Path, number: int) -> Any:
         return msgspec.json.decode(line, type=kind)
     except ValueError as error:
         raise InputError(f"{path}, line {number}: the recording is damaged ({error}). Restore or delete it.") from error
+
+
+def _key(request: Request, options: dict[str, Any]) -> str:
+    """Moving a case within its file changes no key."""
+    case = request.case and msgspec.structs.replace(request.case, place="")
+    return digest(msgspec.structs.replace(request, case=case), options)
 
 
 def _line(value: object) -> bytes:

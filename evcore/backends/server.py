@@ -29,7 +29,7 @@ class ModelServer(ABC):
     def __init__(self, model: str, base_url: str, sampling: Sampling, key: str | None = None) -> None:
         self.model = model
         self.root = base_url.rstrip("/").removesuffix("/v1")
-        self.options = sampling.model_dump(exclude_none=True, exclude={"extra"}) | sampling.extra
+        self.options = sampling.options
         self.http = JsonClient(base_url, {"Authorization": f"Bearer {key}"} if key else {}, [key] if key else [])
         self.notes: set[str] = set()
         self._takes_schemas = True

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -29,11 +29,12 @@ def failure(path: Path, error: Exception) -> StoreError:
 
 
 class Database:
-    def __init__(self, path: Path, schema: str) -> None:
-        self.path = path
+    def __init__(self, path: Path | None, schema: str) -> None:
+        """With no path it is empty and lives in memory."""
+        self.path = path or Path(":memory:")
         # Switching a new file to WAL fails at once, instead of waiting, when two processes try it together.
-        with reading(path), FileLock(path.with_suffix(".lock")):
-            self._connection = sqlite3.connect(path, timeout=120, isolation_level=None, check_same_thread=False)
+        with reading(self.path), FileLock(path.with_suffix(".lock")) if path else nullcontext():
+            self._connection = sqlite3.connect(self.path, timeout=120, isolation_level=None, check_same_thread=False)
             self._connection.executescript(f"PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; {schema}")
 
     def execute(self, sql: str, *values: object) -> sqlite3.Cursor:

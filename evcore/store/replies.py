@@ -15,3 +15,9 @@ class Replies:
 
     def put(self, key: str, body: bytes) -> None:
         self._db.execute("REPLACE INTO replies VALUES (?, ?)", key, body)
+
+    def remove(self, keys: list[str]) -> None:
+        self._db.insert("DELETE FROM replies WHERE key = ?", zip(keys))
+
+    def copy_from(self, other: "Replies") -> None:
+        self._db.insert("REPLACE INTO replies VALUES (?, ?)", other._db.execute("SELECT key, body FROM replies"))

@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any, Self
 
 import msgspec
+from filelock import BaseFileLock, FileLock, Timeout
 
 from evcore.cases import Answer, Case, Row, Score
 from evcore.files import as_json, write_text
 from evcore.manifest import Manifest
 from evcore.store.database import Database, reading
+from evcore.store.replies import Replies
 from evcore.summary import Summary
 
 # A slot is one case and repeat: position * repeats + repeat.
@@ -23,13 +25,15 @@ CREATE TABLE IF NOT EXISTS grades (slot INTEGER PRIMARY KEY, body BLOB NOT NULL)
 _ROWS = """
 SELECT slot, cases.body, answers.body, scores.body, grades.body FROM answers
 CROSS JOIN cases ON position = slot / ? LEFT JOIN scores USING (slot) LEFT JOIN grades USING (slot)
-WHERE slot >= ? AND slot < ? ORDER BY slot
+WHERE slot >= ? AND slot < ? AND {} ORDER BY slot
 """
+_UNSCORED = "NOT failed AND scores.slot IS NULL"
 _PAGE = 500
 
 Scores = dict[str, Score]
 Scored = tuple[Scores, dict[str, float | None]]
 
+_claims: dict[Path, BaseFileLock] = {}
 _encode = msgspec.json.Encoder().encode
 _case = msgspec.json.Decoder(Case).decode
 _answer = msgspec.json.Decoder(Answer).decode
@@ -69,6 +73,34 @@ class Run:
         with reading(path := self.folder / "summary.json"):
             return msgspec.json.decode(path.read_bytes(), type=Summary) if path.exists() else None
 
+    def claim(self) -> None:
+        """Mark the run as in progress until `release`, or until this process ends in any way."""
+        if self.folder not in _claims:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            lock = FileLock(self.folder / "claim.lock", thread_local=False)
+            lock.acquire()
+            _claims[self.folder] = lock
+
+    def release(self) -> None:
+        if lock := _claims.pop(self.folder, None):
+            lock.release()
+
+    @property
+    def status(self) -> str:
+        """`finished`, `interrupted`, or the stage that it is in."""
+        if self.manifest.stage == "finished":
+            return "finished"
+        try:
+            with FileLock(self.folder / "claim.lock", blocking=False):
+                return "interrupted"
+        except Timeout:
+            return self.manifest.stage
+
+    @cached_property
+    def replies(self) -> Replies:
+        """Single calls, for cases that take several and for judges whose replies no other run may use."""
+        return Replies(self.folder / "replies.db")
+
     def cases(self, positions: Iterable[int] | None = None) -> Iterator[Case]:
         spans = _pages(self.manifest.cases) if positions is None else ((at, at + 1) for at in positions)
         with reading(self._db.path):
@@ -84,12 +116,12 @@ class Run:
         """A case's repeats; none where the run has no such case."""
         return [row for _, row in self.slots([self.positions[case_id]])] if case_id in self.positions else []
 
-    def slots(self, positions: Iterable[int] | None = None) -> Iterator[tuple[int, Row]]:
-        repeats = self.manifest.repeats
+    def slots(self, positions: Iterable[int] | None = None, where: str = "1") -> Iterator[tuple[int, Row]]:
+        query, repeats = _ROWS.format(where), self.manifest.repeats
         by_case = ((at * repeats, (at + 1) * repeats) for at in positions or ())
         with reading(self._db.path):
             for span in _pages(self.manifest.cases * repeats) if positions is None else by_case:
-                for slot, case, answer, scored, grades in self._db.execute(_ROWS, repeats, *span).fetchall():
+                for slot, case, answer, scored, grades in self._db.execute(query, repeats, *span).fetchall():
                     scores, descriptors = _scored(scored) if scored else ({}, {})
                     if grades:
                         scores |= _grades(grades)
@@ -100,10 +132,22 @@ class Run:
         with reading(self._db.path):
             return dict(self._db.execute("SELECT id, position FROM cases ORDER BY position"))
 
-    def answered(self) -> set[int]:
-        """The slots that need no further call."""
+    def answered(self, errors_too: bool = False) -> set[int]:
         with reading(self._db.path):
-            return {slot for (slot,) in self._db.execute("SELECT slot FROM answers WHERE NOT failed")}
+            return {slot for (slot,) in self._db.execute("SELECT slot FROM answers WHERE ? OR NOT failed", errors_too)}
+
+    def unscored(self, positions: Iterable[int] | None = None) -> Iterator[tuple[int, Case, Answer]]:
+        """The answers that no scorer has seen yet."""
+        return ((slot, row.case, row.answer) for slot, row in self.slots(positions, _UNSCORED))
+
+    def count_unscored(self) -> int:
+        return int(self._db.value(f"SELECT count(*) FROM answers LEFT JOIN scores USING (slot) WHERE {_UNSCORED}"))
+
+    def keep_only(self, positions: Iterable[int]) -> None:
+        """Drop the answers to all other cases, such as those taken from an earlier run."""
+        kept, repeats = set(positions), self.manifest.repeats
+        others = [(slot,) for slot in self.answered(errors_too=True) if slot // repeats not in kept]
+        self._db.insert("DELETE FROM answers WHERE slot = ?", others)
 
     def count_answers(self) -> int:
         return int(self._db.value("SELECT count(*) FROM answers WHERE NOT failed"))
@@ -118,8 +162,8 @@ class Run:
     def add_scores(self, scored: Iterable[tuple[int, Scored]]) -> None:
         self._db.insert("REPLACE INTO scores VALUES (?, ?)", ((slot, _encode(body)) for slot, body in scored))
 
-    def add_grades(self, slot: int, grades: Scores) -> None:
-        self._db.execute("REPLACE INTO grades VALUES (?, ?)", slot, _encode(grades))
+    def add_grades(self, graded: Iterable[tuple[int, Scores]]) -> None:
+        self._db.insert("REPLACE INTO grades VALUES (?, ?)", ((slot, _encode(body)) for slot, body in graded))
 
     @cached_property
     def _db(self) -> Database:

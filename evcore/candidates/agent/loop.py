@@ -18,7 +18,7 @@ from evcore.cases import Answer, Case, Message, Step, ToolCall
 from evcore.errors import CallError, InputError, suggest
 from evcore.files import digest
 from evcore.manifest import Fingerprint
-from evcore.prompts import Prompt, as_text, load_prompt
+from evcore.prompts import Prompt, as_text, load_prompt, versions
 from evcore.signals import parse_json
 
 
@@ -53,7 +53,7 @@ class Agent:
 
     def fingerprint(self) -> Fingerprint:
         return {
-            "prompt": ", ".join(f"{prompt.id} ({prompt.digest})" for prompt in self.prompts),
+            **versions(self.prompts),
             **{f"skill {skill.name}": digest(asdict(skill))[:12] for skill in self.skills},
             **({"documents": digest(self.documents.passages)[:12]} if self.documents else {}),
             **{f"tool {name}": tool.digest for tools in self.tools.values() for name, tool in tools.items()},

@@ -1,0 +1,3 @@
+from evcore.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,104 @@
+"""A plain model or an application: each case is sent as it stands, turn by turn."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from evcore import prompts
+from evcore.backends.chat import Chat, Request
+from evcore.backends.transcript import Transcript, text_of
+from evcore.benchmark import Candidate
+from evcore.candidates.turns import play
+from evcore.cases import Answer, Case, Message
+from evcore.cells import column, structured
+from evcore.errors import CallError, InputError, suggest
+from evcore.files import digest
+from evcore.manifest import Fingerprint
+from evcore.prompts import Prompt
+
+TOOL_COLUMNS = ("tools", "functions", "function")
+_PYTHON_TYPES = {"dict": "object", "float": "number", "tuple": "array", "any": "string"}
+
+
+@dataclass(frozen=True)
+class Model:
+    spec: Candidate
+    prompts: list[Prompt]
+    whole_case: bool
+    """Whether the backend is an application, which may read any column."""
+
+    @classmethod
+    def load(cls, spec: Candidate, whole_case: bool) -> Self:
+        if spec.system and spec.prompt:
+            raise InputError("A candidate has both `system` and `prompt`. Keep one of them.")
+        return cls(spec, [prompts.load_prompt(spec.prompt)] if spec.prompt else [], whole_case)
+
+    def fingerprint(self) -> Fingerprint:
+        spec = self.spec
+        inline = {"system prompt": spec.system, "prompt template": spec.template}
+        parts = inline | {"JSON schema": spec.json_schema, "tools": spec.tools}
+        return prompts.versions(self.prompts) | {name: digest(part)[:12] for name, part in parts.items() if part}
+
+    def check(self, case: Case) -> None:
+        if self.spec.template:
+            values = prompts.case_values(case)
+            for name in prompts.placeholders(self.spec.template) - values.keys():
+                raise InputError(f"the template names '{name}', which is no column. {suggest(name, values)}")
+        self._tools(case)
+
+    async def answer(self, case: Case, chat: Chat, repeat: int) -> Answer:
+        transcript, tools = Transcript(chat), self._tools(case)
+
+        async def respond(messages: list[Message]) -> str:
+            whole = case if self.whole_case else None
+            request = Request(
+                self._dress(messages, case), self.spec.json_schema, tools=tools, repeat=repeat, case=whole
+            )
+            return (await transcript.ask(request, "answer the case")).text
+
+        try:
+            await play(case, respond)
+        except CallError as error:
+            return Answer(error=str(error), steps=transcript.steps)
+        return transcript.answer(expects_json=self.spec.json_schema is not None)
+
+    def _dress(self, messages: list[Message], case: Case) -> list[Message]:
+        """Add the system prompt, and put the case's own user turns into the template."""
+        system = self.prompts[0].text if self.prompts else self.spec.system
+        if not (system or self.spec.template):
+            return messages
+        values = prompts.case_values(case)
+        first_own = len(case.messages) if case.turns else len(messages) - 1
+        messages = [
+            self._fill(message, values) if at >= first_own and message["role"] == "user" else message
+            for at, message in enumerate(messages)
+        ]
+        return [{"role": "system", "content": prompts.render(system, values)}, *messages] if system else messages
+
+    def _fill(self, message: Message, values: dict[str, Any]) -> Message:
+        if not self.spec.template:
+            return message
+        parts = [{"text": message["content"]}] if isinstance(message["content"], str) else message["content"]
+        said = text_of({"content": [part for part in parts if "text" in part]})
+        text = prompts.render(self.spec.template, values | {"input": said, "input_query": said})
+        images = [part for part in parts if "text" not in part]
+        return message | {"content": [{"type": "text", "text": text}, *images] if images else text}
+
+    def _tools(self, case: Case) -> list[dict[str, Any]]:
+        given = structured(column(case, *TOOL_COLUMNS)) if case.columns else None
+        tools = given if isinstance(given, list | dict) else self.spec.tools
+        if isinstance(given, str) and given.lstrip().startswith(("[", "{")):
+            raise InputError("its tool definitions are not valid JSON.")
+        functions = [tools] if isinstance(tools, dict) else tools
+        if not all(isinstance(tool, dict) and "name" in tool.get("function", tool) for tool in functions):
+            raise InputError("each tool definition must be an object with a `name`.")
+        return [{"type": "function", "function": _json_types(tool.get("function", tool))} for tool in functions]
+
+
+def _json_types(schema: Any) -> Any:
+    """BFCL's definitions name Python's types, which servers refuse."""
+    if not isinstance(schema, dict):
+        return schema
+    return {
+        key: _PYTHON_TYPES.get(value, value) if key == "type" and isinstance(value, str) else _json_types(value)
+        for key, value in schema.items()
+    }

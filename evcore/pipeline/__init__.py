@@ -1,0 +1,1 @@
+"""The stages of a run, each one function that takes and returns a small reference to stored data."""

@@ -1,0 +1,108 @@
+"""From a model's name and the settings to the server that is called and the key that it may be shown."""
+
+import re
+from difflib import get_close_matches
+from typing import Literal
+
+import httpx
+from pydantic import Field
+
+from evcore.backends.providers import SERVERS
+from evcore.benchmark import AppSpec, Sampling, Section
+from evcore.candidates.app import web_address
+from evcore.errors import InputError
+from evcore.settings import Settings, secret
+
+Role = Literal["candidate", "judge"]
+
+_DEFAULT_URLS = {"ollama": "http://127.0.0.1:11434", "llamastack": "http://127.0.0.1:8321"}
+
+
+class Source(Section):
+    """Where replies come from."""
+
+    provider: str
+    name: str
+    base_url: str = ""
+    key_variable: str | None = None
+    """The environment variable that holds this server's key."""
+    sampling: Sampling = Field(default_factory=Sampling)
+    app: AppSpec | None = None
+
+    @property
+    def model(self) -> str:
+        return f"{self.provider}/{self.name}"
+
+    @property
+    def is_model(self) -> bool:
+        return self.provider in SERVERS
+
+
+def locate(
+    model: str, role: Role, settings: Settings, sampling: Sampling, file_url: str | None, own_url: str | None = None
+) -> Source:
+    """`file_url` is the benchmark's address, which flags and environment override. `own_url` yields to nothing."""
+    provider, name = _split(model.strip(), settings)
+    if provider == "python":
+        return Source(provider=provider, name=name)
+    own_flag = settings.judge_base_url if role == "judge" else None
+    url = own_url or own_flag or settings.base_url or _from_environment(provider, settings) or file_url
+    if not (url := url or _DEFAULT_URLS.get(provider)):
+        raise InputError(
+            f"'{model}' needs an address: give --base-url or set OPENAI_BASE_URL "
+            "(for OpenAI itself, to https://api.openai.com/v1)."
+        )
+    url = server_address(url)
+    return Source(provider=provider, name=name, base_url=url, sampling=sampling)
+
+
+def key_variable(source: Source, role: Role, candidate: Source | None, settings: Settings) -> str | None:
+    """A key belongs to one server, and no other is shown it."""
+    beside_candidate = candidate is None or _same_server(source.base_url, candidate.base_url)
+    openai_url = settings.openai_base_url or settings.base_url or "https://api.openai.com"
+    belongs = {
+        "EVCORE_JUDGE_API_KEY": role == "judge",
+        "EVCORE_API_KEY": beside_candidate,
+        "OPENAI_API_KEY": source.provider == "openai" and _same_server(source.base_url, server_address(openai_url)),
+    }
+    return next((name for name, fits in belongs.items() if fits and secret(name)), None)
+
+
+def server_address(url: str) -> str:
+    url = web_address(url.strip() if "://" in url else f"http://{url.strip()}", "The server's address")
+    if "?" in url:
+        raise InputError("The server's address must not have a query. Give keys through the environment.")
+    return url.rstrip("/")
+
+
+def ollama_address(host: str) -> str:
+    """OLLAMA_HOST as Ollama reads it: without a scheme the port is 11434, and 0.0.0.0 is this machine."""
+    scheme, _, rest = host.strip().strip("\"'").rpartition("://")
+    place, slash, path = rest.partition("/")
+    place = f"[{place}]" if place.count(":") > 1 and "[" not in place else place
+    if not scheme and not re.search(r":\d+$", place):
+        place += ":11434"
+    place = re.sub(r"^(0\.0\.0\.0|\[::\]|)(?=:\d+$|$)", "127.0.0.1", place)
+    return f"{scheme or 'http'}://{place}{slash}{path}"
+
+
+def _split(model: str, settings: Settings) -> tuple[str, str]:
+    provider, slash, name = model.partition("/")
+    if slash and provider.lower() in (*SERVERS, "python"):
+        if not name:
+            raise InputError(f"'{model}' names no model.")
+        return provider.lower(), name
+    if slash and (nearest := get_close_matches(provider.lower(), [*SERVERS, "python"], 1, 0.8)):
+        raise InputError(f"No provider '{provider}'. Did you mean '{nearest[0]}/{name}'?")
+    return "llamastack" if settings.llama_stack_base_url else "openai" if settings.openai_base_url else "ollama", model
+
+
+def _from_environment(provider: str, settings: Settings) -> str | None:
+    if provider == "ollama":
+        return settings.ollama_host and ollama_address(settings.ollama_host)
+    return {"openai": settings.openai_base_url, "llamastack": settings.llama_stack_base_url}.get(provider)
+
+
+def _same_server(one: str, other: str) -> bool:
+    first, second = httpx.URL(one), httpx.URL(other)
+    return (first.scheme, first.netloc) == (second.scheme, second.netloc)

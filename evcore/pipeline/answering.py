@@ -1,0 +1,177 @@
+"""The second stage: the candidate answers every case."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+
+import msgspec
+
+from evcore.benchmark import Identity
+from evcore.candidates.agent.loop import Agent
+from evcore.candidates.app import body_columns, check_body
+from evcore.candidates.model import TOOL_COLUMNS, Model
+from evcore.cases import Answer, Case
+from evcore.cells import column, flag
+from evcore.errors import UnreachableError
+from evcore.manifest import Fingerprint
+from evcore.pipeline.concurrency import for_each, wait_for
+from evcore.pipeline.connection import Connection
+from evcore.pipeline.jobs import Emit, Job, Spread, here
+from evcore.pipeline.judging import Judging, unchanged
+from evcore.pipeline.measures import Measures
+from evcore.pipeline.plan import Plan
+from evcore.pipeline.progress import Progress
+from evcore.pipeline.ruler import comparable_baseline
+from evcore.pipeline.runs import RunRef, commit, new_manifest, start_or_resume
+from evcore.pipeline.scoring import score_rows
+from evcore.prompts import placeholders
+from evcore.store.baselines import objection
+from evcore.store.catalog import Dataset
+from evcore.store.run import Run
+from evcore.store.store import Store
+from evcore.verdict.early import Monitor, rounds, visiting_order
+from evcore.verdict.table import tabulate
+
+Task = tuple[int, Case, int]
+"""A slot with its case and repeat."""
+
+
+def run_candidate(plan: Plan, dataset: Dataset, reference: RunRef | None = None, spread: Spread = here) -> RunRef:
+    assert plan.source is not None
+    store, benchmark = Store(plan.out), plan.benchmark
+    measures, candidate = Measures(benchmark), load_candidate(plan)
+    cases = min(dataset.cases, benchmark.limit or dataset.cases)
+    measures.check(islice(store.catalog.cases(dataset), cases), dataset.source, _case_checks(plan, candidate))
+    problems = _refer_to(reference, plan)
+    with Connection(plan, plan.source, "candidate") as connection:
+        identity = connection.fingerprint()
+        fingerprint = identity | candidate.fingerprint() | {"dataset": dataset.hash} | commit()
+        manifest = new_manifest(plan, measures, cases, fingerprint, prompts=candidate.prompts, problems=problems)
+        manifest.columns = _columns_read(plan, measures)
+        manifest.failures = list(_mismatches(benchmark.identity, identity))
+        if plan.name == plan.source.model:  # a replay may be of another model than the default
+            manifest.candidate = identity["model"]
+        run = start_or_resume(store, plan, manifest, islice(store.catalog.cases(dataset), cases))
+        if run.manifest.stage != "finished":
+            _answer(store, run, plan, measures, Job(partial(_answer_all, candidate), connection), spread)
+            _close(run, connection, identity)
+    return RunRef(store.root, run.id)
+
+
+def load_candidate(plan: Plan) -> Agent | Model:
+    benchmark = plan.benchmark
+    is_model = plan.source is not None and plan.source.is_model
+    return Agent.load(benchmark.agent) if benchmark.agent else Model.load(benchmark, whole_case=not is_model)
+
+
+def _answer(store: Store, run: Run, plan: Plan, measures: Measures, job: Job, spread: Spread) -> None:
+    assert job.connection is not None
+    answered, repeats = run.answered(), run.manifest.repeats
+    job.connection.memory = run.replies
+    run.save(stage="answering", calls=msgspec.structs.replace(run.manifest.calls, reused=len(answered)))
+
+    def ask(positions: Sequence[int] | None) -> None:
+        cases = zip(positions or range(run.manifest.cases), run.cases(positions), strict=True)
+        tasks = ((at * repeats + repeat, case, repeat) for at, case in cases for repeat in range(repeats))
+        spread(job, (task for task in tasks if task[0] not in answered), keep)
+
+    def keep(result: tuple[int, Answer]) -> None:
+        run.add_answer(*result)
+        progress.done += 1
+
+    try:
+        with Progress("Answering", run.manifest.cases * repeats - len(answered)) as progress:
+            if plan.benchmark.early_stop:
+                _ask_until_certain(store, run, plan, measures, ask, spread)
+            else:
+                ask(None)
+    except UnreachableError as error:
+        done = run.answered(errors_too=True)
+        unanswered = (slot for slot in range(run.manifest.cases * repeats) if slot not in done)
+        run.add_answers((slot, Answer(error=str(error))) for slot in unanswered)
+        run.save(problems=[*run.manifest.problems, f"{str(error).rstrip('.')}. Go on with --resume."])
+
+
+def _ask_until_certain(
+    store: Store, run: Run, plan: Plan, measures: Measures, ask: Callable[[Sequence[int]], None], spread: Spread
+) -> None:
+    """Each round is scored and judged before the next is asked."""
+    marks = list(_marks(run, plan))
+    clusters = [cluster for _, cluster in marks]
+    order = visiting_order([critical for critical, _ in marks], clusters, plan.benchmark.sampling.seed or 0)
+    with Judging(store, run, plan, measures, spread) as judging:
+        judging.probe()
+        table = None
+        if baseline := comparable_baseline(store, run):
+            score_rows(baseline, plan, measures, spread)
+            judging.grade(baseline)
+            table = tabulate(baseline.rows(), baseline.manifest, plan.benchmark, run.manifest.columns)
+        monitor, done = Monitor(plan.benchmark, run.manifest, table), 0
+        for positions in rounds(order, clusters):
+            ask(positions)
+            score_rows(run, plan, measures, spread, positions)
+            judging.grade(run, positions)
+            done += len(positions)
+            if monitor.should_stop(row for _, row in run.slots(positions)):
+                run.keep_only(order[:done])
+                run.save(stopped_after=done)
+                return
+
+
+def _marks(run: Run, plan: Plan) -> Iterator[tuple[bool, str | None]]:
+    gate = plan.benchmark.gate
+    for case in run.cases():
+        cluster = column(case, gate.cluster)
+        yield flag(case, gate.critical), None if cluster is None else str(cluster)
+
+
+def _answer_all(candidate: Agent | Model, connection: Connection, tasks: Iterable[Task], emit: Emit) -> None:
+    async def answer(task: Task) -> None:
+        slot, case, repeat = task
+        # Where one call is the whole answer, storing the answer stores the call.
+        several_calls = isinstance(candidate, Agent) or len(case.turns) > 1
+        emit((slot, await candidate.answer(case, connection.chat_for(case.id if several_calls else None), repeat)))
+
+    wait_for(for_each(tasks, answer, connection.calls_at_once))
+
+
+def _close(run: Run, connection: Connection, identity: Fingerprint) -> None:
+    manifest = run.manifest
+    manifest.calls.candidate += connection.counts["calls"]
+    manifest.calls.reused += connection.counts["reused"]
+    if not manifest.problems and (problem := unchanged(connection, identity)):
+        manifest.problems.append(problem)
+        manifest.fingerprint["changed midway"] = "yes"  # so that no other run takes these answers
+    run.save(stage="scoring", notes=[*manifest.notes, *connection.notes])
+
+
+def _refer_to(reference: RunRef | None, plan: Plan) -> list[str]:
+    """Make the reference candidate's run the baseline, where there is no other."""
+    if reference is None or plan.baseline:
+        return []
+    _, run, _ = reference.open()
+    if reason := objection(run):
+        return [f"There is nothing to compare with: the reference, run {run.id}, is no baseline because {reason}."]
+    plan.baseline = run.id
+    return []
+
+
+def _case_checks(plan: Plan, candidate: Agent | Model) -> list[Callable[[Case], object]]:
+    checks: list[Callable[[Case], object]] = [candidate.check] if isinstance(candidate, Model) else []
+    app = plan.source and plan.source.app
+    return [*checks, partial(check_body, body_columns(app.body))] if app else checks
+
+
+def _columns_read(plan: Plan, measures: Measures) -> list[str] | None:
+    benchmark, app = plan.benchmark, plan.source and plan.source.app
+    if measures.columns is None:
+        return None
+    in_prompts = placeholders(f"{benchmark.system or ''} {benchmark.template or ''}")
+    return sorted({*measures.columns, *TOOL_COLUMNS, *in_prompts, *(body_columns(app.body) if app else ())})
+
+
+def _mismatches(pinned: Identity | None, found: Fingerprint) -> Iterator[str]:
+    for name, wanted in (pinned.model_dump(exclude_none=True) if pinned else {}).items():
+        actual, wanted = found.get(name, ""), wanted.removeprefix("sha256:")
+        if (actual[: len(wanted)] if name == "digest" else actual).lower() != wanted.lower():
+            yield f"The model's {name} is {actual[:16] or 'not shown by its server'}, but the benchmark pins {wanted}."

@@ -1,0 +1,105 @@
+"""The fifth stage: the verdict, and every file that shows it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from evcore.files import as_json, write_text
+from evcore.manifest import Manifest
+from evcore.pipeline import reporter
+from evcore.pipeline.measures import Measures
+from evcore.pipeline.plan import Plan
+from evcore.pipeline.ruler import comparable_baseline, rescored_names, stored_baseline
+from evcore.pipeline.runs import RunRef
+from evcore.reporting.junit import write_junit
+from evcore.reporting.markdown import to_markdown
+from evcore.reporting.page import write_page
+from evcore.reporting.rows import write_rows
+from evcore.reporting.spans import write_spans
+from evcore.store.run import Run
+from evcore.store.store import Store
+from evcore.summary import Change, Rank, Summary
+from evcore.verdict.assess import assess
+from evcore.verdict.changes import describe_changes
+from evcore.verdict.ranking import rank
+from evcore.verdict.table import Table, tabulate
+
+
+def report_run(ref: RunRef, rivals: Sequence[RunRef] = (), evidently: bool = True) -> RunRef:
+    """`rivals` are the runs of the benchmark's earlier candidates, which this one is ranked with."""
+    store, run, plan = ref.open()
+    if run.manifest.stage == "finished":
+        return ref
+    run.save(stage="reporting")
+    outcome = Outcome(store, run, plan)
+    summary = outcome.summary
+    summary.ranking = _ranking(rivals, outcome, plan)
+    files = write_rows(run) | {"spans": write_spans(run)}
+    if evidently:
+        judges = [name for name, ruler in run.manifest.rulers.items() if ruler.judge]
+        tables = (outcome.table, outcome.baseline_table)
+        files["report"] = reporter.write_report(
+            run.folder, store.workspace, summary, *tables, self_contained=plan.self_contained, judges=judges
+        )
+    outcome.write(run.folder, {name: str(path) for name, path in files.items()})
+    return ref
+
+
+class Outcome:
+    """A measured run, held against its baseline."""
+
+    def __init__(self, store: Store, run: Run, plan: Plan) -> None:
+        self._run, self._baseline = run, comparable_baseline(store, run)
+        manifest, benchmark, against = run.manifest, plan.benchmark, None
+        self.table = tabulate(run.rows(), manifest, benchmark, manifest.columns)
+        self.baseline_table: Table | None = None
+        if self._baseline:
+            self.baseline_table = tabulate(self._baseline.rows(), self._baseline.manifest, benchmark, manifest.columns)
+            against = (self._baseline.manifest, self.baseline_table)
+        self._changes: list[Change]
+        self.summary, self._changes = assess(manifest, self.table, benchmark, against)
+        if self._baseline:
+            self.summary.notes += _on_rescoring(stored_baseline(store, self._baseline.id).manifest, manifest)
+        for name, measure in Measures(benchmark).scores.items():
+            if measure.aggregate and name in self.summary.scores:
+                scores = (row.scores[name] for row in run.rows() if name in row.scores)
+                self.summary.scores[name].aggregates = measure.aggregate(s for s in scores if s.value is not None)
+
+    def write(self, folder: Path, files: dict[str, str]) -> Summary:
+        """The summary is written last: a run that has one is whole."""
+        names = {"page": "index.html", "junit": "junit.xml", "markdown": "summary.md", "summary": "summary.json"}
+        paths, summary = {name: folder / file for name, file in names.items()}, self.summary
+        summary.files = files | {name: str(path) for name, path in paths.items()}
+        write_page(paths["page"], summary, self._changes, self._run, self._baseline)
+        write_junit(paths["junit"], summary, self._changes)
+        write_text(paths["markdown"], to_markdown(summary))
+        write_text(paths["summary"], as_json(summary))
+        return summary
+
+
+def deciding(refs: Sequence[RunRef]) -> Summary:
+    """Of a benchmark's candidates, the one whose verdict is the worst, the reference aside. It carries the ranking."""
+    runs = [ref.open() for ref in refs]
+    summaries = [
+        summary for _, run, plan in runs if (summary := run.summary()) and (not plan.reference or len(runs) == 1)
+    ]
+    worst = min(reversed(summaries), key=lambda summary: (1, 3, 4, 0).index(summary.exit_code))
+    return msgspec.structs.replace(worst, ranking=summaries[-1].ranking)
+
+
+def _ranking(rivals: Sequence[RunRef], outcome: Outcome, plan: Plan) -> list[Rank]:
+    entries = []
+    for _, run, _ in (rival.open() for rival in rivals):
+        if summary := run.summary():
+            entries.append((summary, tabulate(run.rows(), run.manifest, plan.benchmark, run.manifest.columns)))
+    return rank([*entries, (outcome.summary, outcome.table)], plan.benchmark) if entries else []
+
+
+def _on_rescoring(baseline: Manifest, run: Manifest) -> list[str]:
+    notes = []
+    for name in rescored_names(baseline, run):
+        old = baseline.rulers.get(name)
+        changes = describe_changes(old.judge or {}, run.rulers[name].judge or {}) if old else ["it had no such score"]
+        notes.append(f"The baseline's answers were scored again by {name} ({'; '.join(changes) or 'it changed'}).")
+    return notes

@@ -1,0 +1,134 @@
+"""A source of replies, ready to be asked: paced and retried, or recorded, or replayed."""
+
+from collections import Counter
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, Self
+
+import msgspec
+
+from evcore import project
+from evcore.backends.chat import Backend, Chat, Reply, Request
+from evcore.backends.pacing import Paced
+from evcore.backends.providers import SERVERS
+from evcore.backends.recording import Player, Recorder, read_header
+from evcore.backends.retry import Retried
+from evcore.candidates.app import App
+from evcore.candidates.function import Function
+from evcore.errors import InputError
+from evcore.files import digest, slug
+from evcore.manifest import Fingerprint
+from evcore.pipeline.addresses import Role, Source
+from evcore.pipeline.concurrency import wait_for
+from evcore.pipeline.plan import Plan
+from evcore.prompts import as_text
+from evcore.settings import secret
+from evcore.store.replies import Replies
+
+_decode = msgspec.json.Decoder(Reply).decode
+
+
+class Connection:
+    def __init__(self, plan: Plan, source: Source, role: Role) -> None:
+        self.plan, self.source, self.role = plan, source, role
+        self.calls_at_once = plan.benchmark.concurrency
+        self.counts: Counter[str] = Counter()
+        self.memory: Replies | None = None
+        """Where replies are kept as they arrive, and looked for before a call."""
+        self._options = source.sampling.options if source.is_model else {}
+        self._identity: Fingerprint = {}
+        self._remembered: list[str] = []
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A cluster's worker gets a fresh one, which reads its key from that worker's environment."""
+        return Connection, (self.plan, self.source, self.role)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if "_recorder" in vars(self):
+            self._recorder.tidy()
+        if "backend" in vars(self):
+            wait_for(self.backend.aclose())
+
+    def fingerprint(self) -> Fingerprint:
+        """Read anew each time. It fails within seconds where the server is down or the model unknown."""
+        if self.plan.mock:
+            self._identity = read_header(self._recording).fingerprint | {"replayed": "yes"}
+        else:
+            found = wait_for(self.backend.fingerprint())
+            verified = {} if found.keys() & {"digest", "code"} else {"identity": "unverified"}
+            self._identity = {"model": self.source.model} | found | verified
+        return self._identity | {name: as_text(value) for name, value in self._options.items()}
+
+    def chat_for(self, scope: str | None) -> Chat:
+        """Replies are remembered under a scope, and found again only under the same one."""
+        memory = None if scope is None or self.plan.mock else self.memory
+        chat = partial(self._recall, memory, scope) if memory else self._ask
+        return self._recorder.around(chat) if self.plan.record else chat
+
+    def forget(self) -> None:
+        """Drop what this connection remembered, since it may be another model's."""
+        if self.memory:
+            self.memory.remove(self._remembered)
+
+    @property
+    def notes(self) -> list[str]:
+        return sorted(self.backend.notes) if "backend" in vars(self) else []
+
+    @cached_property
+    def backend(self) -> Backend:
+        source = self.source
+        if source.app:
+            return App(source.app)
+        if not source.is_model:
+            return Function(source.name)
+        key = source.key_variable and secret(source.key_variable)
+        return SERVERS[source.provider](source.name, source.base_url, source.sampling, key)
+
+    @cached_property
+    def _chat(self) -> Chat:
+        if self.plan.mock:
+            return Player(self._recording, self._options, self.plan.nearest)
+        limits = self.plan.benchmark
+        return Retried(Paced(self.backend.chat, self.calls_at_once, limits.timeout), limits.retries, limits.patience)
+
+    async def _ask(self, request: Request) -> Reply:
+        reply = await self._chat(request)
+        self.counts["calls"] += 1
+        return reply
+
+    async def _recall(self, memory: Replies, scope: str | None, request: Request) -> Reply:
+        key = digest(scope, self._identity, self._options, request)
+        if stored := memory.get(key):
+            self.counts["reused"] += 1
+            return _decode(stored)
+        reply = await self._ask(request)
+        memory.put(key, msgspec.json.encode(reply))
+        self._remembered.append(key)
+        return reply
+
+    @cached_property
+    def _recorder(self) -> Recorder:
+        return Recorder(Path(self._folder, f"{slug(self.source.model)}.jsonl"), self._identity, self._options)
+
+    @property
+    def _folder(self) -> str:
+        return f"recordings/{slug(self.plan.benchmark.name)}/{self.role}"
+
+    @cached_property
+    def _recording(self) -> Path:
+        """That of the model which the run names. Where it names none, the only one there is."""
+        folder, benchmark = project.find(self._folder), self.plan.benchmark
+        recorded = {path.stem: path for path in sorted(folder.glob("*.jsonl"))}
+        named = benchmark.judge if self.role == "judge" else benchmark.model
+        if path := recorded.get(slug(self.source.model)):
+            return path
+        if len(recorded) == 1 and not named:
+            return next(iter(recorded.values()))
+        others = ", ".join(read_header(path).fingerprint["model"] for path in recorded.values())
+        raise InputError(
+            f"{self._folder} has no recording of {self.source.model}{f', only of {others}' if others else ''}. "
+            "Make one by running with --record instead of --mock."
+        )

@@ -1,0 +1,142 @@
+"""The fourth stage: judges, one model after the other, so that a single GPU does not swap them for each row."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Self
+
+from evcore.cases import Answer, Case, Row, Score
+from evcore.cells import flag
+from evcore.errors import EvcoreError, UnreachableError
+from evcore.manifest import Fingerprint
+from evcore.pipeline.concurrency import for_each, wait_for
+from evcore.pipeline.connection import Connection
+from evcore.pipeline.jobs import Emit, Job, Spread, here
+from evcore.pipeline.measures import Measures
+from evcore.pipeline.plan import Plan
+from evcore.pipeline.progress import Progress
+from evcore.pipeline.ruler import comparable_baseline, stored_baseline
+from evcore.pipeline.runs import RunRef
+from evcore.scoring.judges import probe
+from evcore.scoring.judges.judge import Judge
+from evcore.store.run import Run, Scores
+from evcore.store.store import Store
+from evcore.verdict.changes import describe_changes
+
+Task = tuple[int, Case, Answer, Answer | None, Scores]
+"""A slot, its case and answer, the baseline's answer, and the other judges' scores."""
+
+
+def judge_run(ref: RunRef, spread: Spread = here) -> RunRef:
+    store, run, plan = ref.open()
+    if plan.judges and run.manifest.stage != "finished":
+        run.save(stage="judging")
+        judge_rows(store, run, plan, Measures(plan.benchmark), spread)
+    return ref
+
+
+def judge_rows(store: Store, run: Run, plan: Plan, measures: Measures, spread: Spread) -> None:
+    try:
+        with Judging(store, run, plan, measures, spread) as judging:
+            judging.probe()
+            judging.grade(run)
+            if (baseline := comparable_baseline(store, run)) and baseline.folder != store.folder_of(baseline.id):
+                judging.grade(baseline)
+    except UnreachableError as error:
+        run.save(
+            problems=[*run.manifest.problems, f"The judge is gone. {str(error).rstrip('.')}. Go on with --resume."]
+        )
+
+
+def unchanged(connection: Connection, before: Fingerprint) -> str | None:
+    """Why the calls cannot be trusted to have reached one and the same model, if so."""
+    try:
+        changes = describe_changes(before, connection.fingerprint())
+    except EvcoreError as error:
+        return f"The {connection.role} could not be identified again after its calls. {error}"
+    return f"The {connection.role} changed during the run: {'; '.join(changes)}." if changes else None
+
+
+class Judging:
+    """A run's judges with their connections. On leaving, it notes their calls and any swap in the run."""
+
+    def __init__(self, store: Store, run: Run, plan: Plan, measures: Measures, spread: Spread) -> None:
+        self._store, self._run, self._plan, self._spread = store, run, plan, spread
+        judges = (judge for judge in measures.judges if judge.name in run.manifest.rulers)
+        self._judges = sorted(judges, key=lambda judge: plan.judges[judge.name].model)
+        self._connections: dict[str, Connection] = {}
+        self._stack = ExitStack()
+
+    def __enter__(self) -> Self:
+        for judge in self._judges:
+            connection = self._stack.enter_context(Connection(self._plan, self._plan.judges[judge.name], "judge"))
+            # Without a digest, another run's replies may be another model's.
+            connection.memory = self._store.judge_replies if "digest" in connection.fingerprint() else self._run.replies
+            self._connections[judge.name] = connection
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        manifest = self._run.manifest
+        with self._stack:
+            for name, connection in self._connections.items():
+                manifest.calls.judge += connection.counts["calls"]
+                manifest.calls.reused += connection.counts["reused"]
+                manifest.notes += [note for note in connection.notes if note not in manifest.notes]
+                before = {key: value for key, value in (manifest.rulers[name].judge or {}).items() if key != "prompt"}
+                if not failure and (problem := unchanged(connection, before)):
+                    manifest.problems.append(problem)
+                    connection.forget()
+            self._run.save()
+
+    def probe(self) -> None:
+        """Check each judge that may decide the verdict."""
+        manifest = self._run.manifest
+        for judge in filter(self._may_gate, self._judges):
+            connection = self._connections[judge.name]
+            counted = connection.counts.copy()
+            manifest.rulers[judge.name].distrust = wait_for(
+                probe.probe(judge, self._run.cases(), connection.chat_for(""))
+            )
+            manifest.rulers[judge.name].probed = True
+            manifest.calls.probe += connection.counts["calls"] - counted["calls"]
+            connection.counts = counted
+            note = f"{judge.name} gates this run unchecked. Give it `examples` to have it probed."
+            if not probe.examples(judge, self._run.cases(), 2) and note not in manifest.notes:
+                manifest.notes.append(note)
+
+    def grade(self, run: Run, positions: Sequence[int] | None = None) -> None:
+        """Grade the answers that have no grade yet: the run's own, or its baseline's."""
+
+        def keep(result: tuple[int, Scores]) -> None:
+            run.add_grades([result])
+            progress.done += 1
+
+        for judge in self._judges:
+            with Progress("Judging", run.count_answers(), shown=positions is None) as progress:
+                tasks = self._tasks(judge, run, run.slots(positions))
+                self._spread(Job(partial(_grade_all, judge), self._connections[judge.name]), tasks, keep)
+
+    def _tasks(self, judge: Judge, run: Run, rows: Iterable[tuple[int, Row]]) -> Iterator[Task]:
+        rival = self._run.manifest.baseline
+        baseline = stored_baseline(self._store, rival) if judge.pairwise and rival else None
+        for slot, row in rows:
+            grades = {each.name: row.scores[each.name] for each in self._judges if each.name in row.scores}
+            wanted = run is self._run or row.case.id in self._run.positions
+            if wanted and row.answer.error is None and grades.get(judge.name, Score(None)).value is None:
+                theirs = baseline.rows_of(row.case.id) if baseline else []
+                yield slot, row.case, row.answer, theirs[row.repeat % len(theirs)].answer if theirs else None, grades
+
+    def _may_gate(self, judge: Judge) -> bool:
+        gate = self._plan.benchmark.gate
+        compared = gate.compare is None or judge.name in gate.compare
+        if judge.name in gate.thresholds or (compared and self._run.manifest.baseline):
+            return True
+        return any(flag(case, gate.critical) for case in self._run.cases() if case.columns)
+
+
+def _grade_all(judge: Judge, connection: Connection, tasks: Iterable[Task], emit: Emit) -> None:
+    async def grade(task: Task) -> None:
+        slot, case, answer, baseline, grades = task
+        emit((slot, grades | {judge.name: await judge.grade(case, answer, connection.chat_for(""), baseline)}))
+
+    wait_for(for_each(tasks, grade, connection.calls_at_once))

@@ -1,0 +1,140 @@
+"""Runs that ask no candidate: answers made elsewhere, answers scored again, and two stored runs compared."""
+
+from itertools import islice
+
+import msgspec
+
+from evcore.backends.reasoning import reply_from
+from evcore.candidates.replies import application_reply
+from evcore.cases import Answer, Case
+from evcore.cells import column, structured
+from evcore.errors import CallError, InputError
+from evcore.manifest import Calls
+from evcore.pipeline.concluding import Outcome, deciding, report_run
+from evcore.pipeline.history import record_run
+from evcore.pipeline.jobs import here
+from evcore.pipeline.judging import Judging, judge_run
+from evcore.pipeline.measures import Measures
+from evcore.pipeline.plan import choose_benchmark, find_benchmark, measuring_plan, with_settings
+from evcore.pipeline.register import register_dataset
+from evcore.pipeline.ruler import comparable_baseline, copy_answers, rescored_names
+from evcore.pipeline.runs import RunRef, commit, new_manifest, plan_of, start
+from evcore.pipeline.scoring import score_rows, score_run
+from evcore.settings import Settings
+from evcore.store.run import Run
+from evcore.store.store import Store
+from evcore.summary import Summary
+
+_MEASURING = ("scorers", "descriptors", "gate", "slices", "judge", "judge_base_url", "judge_sampling", "prices")
+
+
+def score_file(settings: Settings) -> Summary:
+    """Score the `generated_answer` column of the settings' dataset."""
+    store = Store(settings.out)
+    benchmark = choose_benchmark(settings, store).model_copy(update={"repeats": 1, "early_stop": False})
+    plan = measuring_plan(benchmark, "answers made elsewhere", None, settings, store)
+    measures, dataset = Measures(benchmark), register_dataset(plan, outputs=True)
+    store, cases = Store(settings.out), min(dataset.cases, benchmark.limit or dataset.cases)
+    measures.check(islice(store.catalog.cases(dataset), cases), dataset.source, [_given_answer])
+    manifest = new_manifest(plan, measures, cases, {"dataset": dataset.hash} | commit(), columns=measures.columns)
+    run = start(store, manifest, islice(store.catalog.cases(dataset), cases))
+    run.add_answers(enumerate(map(_given_answer, islice(store.catalog.cases(dataset), cases))))
+    return _finish(RunRef(store.root, run.id))
+
+
+def rescore(run_name: str, settings: Settings) -> Summary:
+    """A new run with the same answers, measured by the scorers that the settings name, or by its own again."""
+    store = Store(settings.out)
+    source = _finished(store, run_name)
+    old, was = plan_of(source, store), source.manifest
+    if was.stopped_after is not None:
+        raise InputError(f"Run {source.id} stopped early on its own scores, so it is no fair sample for others.")
+    benchmark = old.benchmark.model_copy(update={"early_stop": False})
+    if settings.benchmark:
+        other = find_benchmark(settings.benchmark, store)
+        benchmark = benchmark.model_copy(update={name: getattr(other, name) for name in _MEASURING})
+    benchmark = with_settings(benchmark, settings)
+    dropped = {spec.label for spec in old.benchmark.scorers} - {spec.label for spec in benchmark.scorers}
+    gate = benchmark.gate
+    gate.thresholds = {name: bounds for name, bounds in gate.thresholds.items() if name not in dropped}
+    gate.compare = [name for name in gate.compare or () if name not in dropped] or None
+    plan = measuring_plan(benchmark, was.candidate, old.source, settings, store)
+    if not (
+        settings.judge or settings.judge_model or settings.judge_base_url or settings.base_url or settings.benchmark
+    ):
+        plan.judges |= {name: judge for name, judge in old.judges.items() if name in plan.judges}
+        plan.mock = old.mock and plan.judges.keys() <= old.judges.keys()
+    measures = Measures(benchmark)
+    measures.check(source.cases(), f"Run {source.id}")
+    columns = (
+        None if None in (measures.columns, was.columns) else sorted({*(measures.columns or ()), *(was.columns or ())})
+    )
+    manifest = new_manifest(plan, measures, was.cases, was.fingerprint, columns=columns, failures=was.failures)
+    manifest.problems = [problem for problem in was.problems if "candidate changed" in problem]
+    manifest.calls = Calls(reused=source.count_answers())
+    manifest.notes.append(f"The answers are those of run {source.id}.")
+    Run(store.folder_of(manifest.id)).claim()
+    return _finish(RunRef(store.root, copy_answers(source, store.folder_of(manifest.id), manifest).id))
+
+
+def compare(baseline_name: str, run_name: str, store: Store) -> Summary:
+    """Hold a run against another, by the run's own scorers and gate. Neither of the two is changed."""
+    baseline, stored = _finished(store, baseline_name), _finished(store, run_name)
+    plan, files = plan_of(stored, store), stored.summary().files  # type: ignore[union-attr]
+    pairwise = [spec.label for spec in plan.benchmark.scorers if spec.id == "llm-as-judge::pairwise"]
+    run, was = _Draft(stored.folder), stored.manifest
+    rulers = {name: r for name, r in was.rulers.items() if name not in pairwise or was.baseline == baseline.id}
+    run.save(baseline=baseline.id, rulers=rulers, calls=Calls(), notes=list(was.notes), problems=list(was.problems))
+    if baseline.manifest.stopped_after is not None:
+        run.manifest.notes.append(f"Run {baseline.id} stopped early, so only its sample is compared.")
+    measures, comparable = Measures(plan.benchmark), comparable_baseline(store, run)
+    assert comparable is not None
+    stale = rescored_names(baseline.manifest, run.manifest)
+    if changed := [s.name for s in measures.scorers if stale and s.key != was.rulers[s.name].key]:
+        raise InputError(
+            f"{changed[0]} has changed since run {run.id}. Run `evcore rescore {run.id}` and compare that."
+        )
+    score_rows(comparable, plan, measures, here)
+    if any(rulers[name].judge for name in stale) or any(r.judge and not r.probed for r in rulers.values()):
+        with Judging(store, run, plan, measures, here) as judging:
+            judging.probe()
+            if comparable.folder != baseline.folder:
+                judging.grade(comparable)
+    return Outcome(store, run, plan).write(stored.folder / "compared" / baseline.id, files)
+
+
+class _Draft(Run):
+    """A stored run whose manifest changes in memory only."""
+
+    def save(self, **changes: object) -> None:
+        self.manifest = msgspec.structs.replace(self.manifest, **changes)
+
+
+def _finished(store: Store, name: str) -> Run:
+    run = store.run(name)
+    if run.summary() is None:
+        raise InputError(f"Run {run.id} has not finished. Finish it with --resume.")
+    return run
+
+
+def _finish(ref: RunRef) -> Summary:
+    return deciding([record_run(report_run(judge_run(score_run(ref)), evidently=False), push=False)])
+
+
+def _given_answer(case: Case) -> Answer:
+    if not case.columns:
+        reply = reply_from(case.output or "")
+    else:
+        calls, context, sources = (
+            structured(column(case, *names))
+            for names in (
+                ("tool_calls", "tools_called"),
+                ("retrieval_context", "retrieved_contexts", "context"),
+                ("sources",),
+            )
+        )
+        try:
+            reply = application_reply("the row", case.output or "", calls, context, sources)
+        except CallError as error:
+            raise InputError(f"its tool calls or passages cannot be read: {error.__cause__!r}.") from error
+    return Answer(reply.text, reply.tool_calls, reply.context, reply.sources, reply.reasoning)

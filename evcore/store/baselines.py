@@ -1,0 +1,115 @@
+"""Which run a benchmark is held to, and that run as one file that can be committed."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock
+
+from evcore.cases import Row
+from evcore.errors import InputError
+from evcore.files import as_json, replacing, write_text
+from evcore.manifest import Manifest
+from evcore.store.run import Run
+from evcore.store.store import FORMAT, Store
+from evcore.summary import Summary
+
+
+class _Header(msgspec.Struct):
+    format: int
+    manifest: Manifest
+    summary: Summary
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def objection(run: Run) -> str | None:
+    """Why the run cannot be a baseline."""
+    summary = run.summary()
+    if summary is None:
+        return "it has not finished"
+    if summary.nearest:
+        return "it replayed the nearest recordings, not its own"
+    if run.manifest.stopped_after is not None:
+        return "it stopped early, so it holds only a sample"
+    # A run that fails its gate is not called incomplete, whatever it lacks.
+    missing = summary.errors + max((score.unscored for score in summary.scores.values()), default=0)
+    allowed = run.manifest.plan["benchmark"]["gate"]["allow_missing"] * summary.cases * summary.repeats
+    if summary.verdict == "incomplete" or run.manifest.problems or missing > allowed:
+        return "it is incomplete"
+    return None
+
+
+def open_baseline(store: Store, name: str) -> Run:
+    """A stored run or an exported file, if it is fit to be a baseline."""
+    is_path = Path(name).is_file() or "/" in name or "." in name
+    run = import_baseline(store, Path(name)) if is_path else store.run(name)
+    if reason := objection(run):
+        raise InputError(f"Run {run.id} cannot be a baseline: {reason}.")
+    return run
+
+
+def export_baseline(run: Run, path: Path) -> None:
+    """A line for each row. Traces and local paths stay behind."""
+    summary = run.summary()
+    assert summary is not None
+    with replacing(path) as draft, draft.open("wb") as file:
+        header = _Header(FORMAT, run.manifest, msgspec.structs.replace(summary, files={}))
+        file.write(msgspec.json.encode(header) + b"\n")
+        for row in run.rows():
+            row.answer.steps = []
+            for score in row.scores.values():
+                score.steps = []
+            file.write(msgspec.json.encode(row) + b"\n")
+
+
+def import_baseline(store: Store, path: Path) -> Run:
+    header = _read_header(path)
+    folder = store.create().folder_of(header.manifest.id)
+    with FileLock(store.root / "import.lock"):
+        if not (folder / "run.json").exists():
+            draft = store.root / ".import"
+            shutil.rmtree(draft, ignore_errors=True)
+            _unpack(path, header, draft)
+            folder.parent.mkdir(exist_ok=True)
+            shutil.rmtree(folder, ignore_errors=True)
+            draft.rename(folder)
+    return Run(folder)
+
+
+def _read_header(path: Path) -> _Header:
+    if not path.is_file():
+        raise InputError(f"No baseline file {path}. Make one with `evcore baseline export`.")
+    with path.open("rb") as file:
+        line = file.readline().removeprefix(b"\xef\xbb\xbf")
+    try:
+        if msgspec.json.decode(line, type=_Version).format > FORMAT:
+            raise InputError(f"{path} was exported by a newer evcore. Upgrade evcore.")
+        header = msgspec.json.decode(line, type=_Header)
+    except ValueError as error:
+        raise InputError(f"{path}, line 1: this is no exported baseline ({error}).") from error
+    if not re.fullmatch(r"[\w-]+", header.manifest.id):
+        raise InputError(f"{path}, line 1: '{header.manifest.id}' is no run id.")
+    return header
+
+
+def _unpack(path: Path, header: _Header, folder: Path) -> None:
+    def rows() -> Iterator[Row]:
+        with path.open("rb") as file:
+            for number, line in enumerate(file, 1):
+                try:
+                    yield from [msgspec.json.decode(line, type=Row)] if number > 1 and line.strip() else []
+                except ValueError as error:
+                    raise InputError(f"{path}, line {number}: the baseline is damaged ({error}).") from error
+
+    manifest = header.manifest
+    if (found := sum(1 for _ in rows())) != manifest.cases * manifest.repeats:
+        raise InputError(f"{path} is damaged: it holds {found} of {manifest.cases * manifest.repeats} rows.")
+    run = Run.create(folder, manifest, (row.case for row in rows() if row.repeat == 0))
+    run.add_answers((slot, row.answer) for slot, row in enumerate(rows()))
+    run.add_scores((slot, (row.scores, row.descriptors)) for slot, row in enumerate(rows()))
+    write_text(folder / "summary.json", as_json(header.summary))
