@@ -71,17 +71,20 @@ def claim_second(workspace: Path, benchmark: str, run_id: str, created: datetime
 def add_snapshot(workspace: Path, benchmark: str, run_id: str, snapshot: str) -> None:
     """Processes that race here write the same bytes or different files, so they need no lock."""
     path = snapshot_path(workspace, benchmark, run_id)
-    path.parent.mkdir(parents=True, exist_ok=True)
     folder = path.parent.parent
-    files = {path: snapshot}
+    # In this order: a running dashboard drops a snapshot whose folder it sees before the project.
     if not (folder / "metadata.json").exists():
-        made = {folder / "dashboard.json": as_json(dashboard()), folder / "metadata.json": as_json(project(benchmark))}
-        files = made | files
-    # A running dashboard sees a file that is moved in from outside, but not one renamed inside its workspace.
-    with tempfile.TemporaryDirectory(prefix=".drafts-", dir=workspace.parent) as drafts:
-        for target, text in files.items():
-            (draft := Path(drafts, target.name)).write_text(text, encoding="utf-8")
-            shutil.move(draft, target)
+        _move_in(workspace, folder / "dashboard.json", as_json(dashboard()))
+        _move_in(workspace, folder / "metadata.json", as_json(project(benchmark)))
+    _move_in(workspace, path, snapshot)
+
+
+def _move_in(workspace: Path, path: Path, text: str) -> None:
+    """A running dashboard sees a file that comes from outside its workspace, but not one renamed inside it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=workspace.parent) as drafts:
+        (draft := Path(drafts, path.name)).write_text(text, encoding="utf-8")
+        shutil.move(draft, path)
 
 
 def _id(*names: str) -> str:

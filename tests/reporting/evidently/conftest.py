@@ -20,9 +20,12 @@ from evcore.verdict.table import tabulate
 SECRET = "a-secret-of-the-tests"
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def ui(tmp_path_factory):
-    """A real `evidently ui` on loopback. Its client's `workspace` is the folder that it shows."""
+    """A real `evidently ui` on loopback. Its client's `workspace` is the folder that it shows.
+
+    Each module gets its own, because creating a project through the API can stop it from watching that folder.
+    """
     workspace = tmp_path_factory.mktemp("served") / "workspace"
     workspace.mkdir()
     with socket.create_server(("127.0.0.1", 0)) as free:
@@ -54,7 +57,7 @@ def out(tmp_path):
 
 @pytest.fixture
 def finish(out, request):
-    """Store, assess and report a run whose `match` scores are `values`. None is unscored, text an error, `...` unasked."""
+    """Report a run whose `match` scores are `values`. None is unscored, text an error, `...` unasked."""
 
     def build(run_id, values, *, gate=None, baseline=None, name="match", workspace=None, options=None, **fields):
         fields = {"benchmark": request.node.name, "created": "2026-01-01T00:00:00+00:00"} | fields
