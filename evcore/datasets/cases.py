@@ -1,5 +1,6 @@
 """A dataset file as cases."""
 
+import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
@@ -29,6 +30,7 @@ READERS: dict[str, Callable[[Path, Roles], Rows]] = {
     ".parquet": read_parquet,
     ".xlsx": read_workbook,
 }
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 
 def read_cases(path: Path, columns: Columns | None = None, *, outputs: bool = False) -> Iterator[Case]:
@@ -99,6 +101,8 @@ def _case_maker(names: tuple[str, ...], roles: Roles) -> Callable[[dict[Any, Any
             _add_conversation(case, messages, row.get(turns_name))
         if not (case.input.strip() or roles.outputs or any(map(has_content, case.messages))):
             raise InputError("the input is empty. Fill it in, or remove the row.")
+        if gold_name and case.expected is None and _TOTAL.fullmatch(case.input):
+            raise InputError("this looks like a row of totals. Remove it, or give it a gold if it is a case.")
         return case
 
     return make

@@ -20,6 +20,9 @@ _OBJECT_PER_LINE = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
 
 def read_json_lines(path: Path, roles: Roles) -> Rows:
     for number, line in enumerate(read_lines(path), 1):
+        if number == 1 and line.startswith("["):
+            yield from read_json(path, roles)
+            return
         if not line.isspace():
             yield _row(_parse_json(line.rstrip(), path, number), path, f"line {number}")
 

@@ -150,6 +150,7 @@ def test_outputs_need_an_answer_column_but_no_input(read):
         ("a.csv", "input,expected\n,\n", "holds no cases"),
         ("a.json", "[]", "holds no cases"),
         ("a.yaml", "# nothing", "holds no cases"),
+        ("a.csv", "input,answer,weight\nq,a,2\nTotal,,2", "line 3: this looks like a row of totals"),
         ("a.xls", "x", "not a kind of file"),
         ("a.csv", "input,expected\nq,a\n ,b", "line 3: the input is empty"),
         ("a.csv", "id,input\n7,a\n8,b\n7 ,c", "line 4: the id '7' is already used on line 2"),

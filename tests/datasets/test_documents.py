@@ -45,6 +45,7 @@ def test_further_columns_keep_their_json_values(read):
         ("a.json", '{"tags": [{"a": 1}], "cases": [{"input": "a"}, {"input": "b"}]}', ["item 1", "item 2"]),
         ("a.json", '{"input": "a"}\n{"input": "b"}\n', ["line 1", "line 2"]),
         ("a.jsonl", '\ufeff{"input": "a"}\r\n\r\n{"Input": "b"}', ["line 1", "line 3"]),
+        ("a.jsonl", '[\n{"input": "a"},\n{"input": "b"}]', ["item 1", "item 2"]),
         ("a.yaml", "name: x\ntests:\n  - input: a\n\n  - input: b", ["line 3", "line 5"]),
         ("a.yaml", "---\ninput: a\n---\ninput: b\n---\n", ["line 2", "line 4"]),
     ],
