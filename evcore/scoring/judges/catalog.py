@@ -30,7 +30,7 @@ from evcore.scoring.judges.judge import (
 )
 from evcore.scoring.judges.verdicts import Form, Labels, Scale
 from evcore.scoring.measure import Listing
-from evcore.scoring.sources import code_digest
+from evcore.sources import code_digest
 from evcore.validation import check_options, option_parameters
 
 Bounds = tuple[FiniteFloat, FiniteFloat]

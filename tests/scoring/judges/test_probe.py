@@ -1,11 +1,16 @@
 import asyncio
+import csv
+import os
 import re
 
 import pytest
 
-from evcore.benchmark import ScorerSpec
+from evcore import project
+from evcore.backends.ollama import Ollama
+from evcore.benchmark import Sampling, ScorerSpec
 from evcore.cases import Case
 from evcore.errors import CallError, UnreachableError
+from evcore.pipeline.addresses import ollama_address
 from evcore.scoring.judges.catalog import build_judge
 from evcore.scoring.judges.probe import examples, probe
 
@@ -107,3 +112,20 @@ def test_own_examples_are_used_and_passing_everything_fails_them(model):
     tone = judge("custom", template="Is {output} polite?", examples=rows)
     assert asyncio.run(probe(tone, SUMS, model(lambda prompt: f"Score: {1 + 4 * ('Thanks' in prompt)}"))) is None
     assert "passed 1 of 1 wrong" in asyncio.run(probe(tone, SUMS, model("Score: 5")))
+
+
+@pytest.mark.live
+@pytest.mark.parametrize(("kind", "name", "passes"), [("same", "1.7b-q8_0", True), ("base", "135m-f16", False)])
+def test_real_models_are_told_apart(kind, name, passes):
+    rows = csv.DictReader(project.find("data/demo.csv").read_text().splitlines())
+    cases = [Case(row["id"], row["input_query"], row["expected_answer"]) for row in rows]
+
+    async def run():
+        server = Ollama(f"smollm2:{name}", ollama_address(os.environ.get("OLLAMA_HOST", "")), Sampling())
+        try:
+            return await probe(judge(kind), cases, server.chat)
+        finally:
+            await server.aclose()
+
+    why = asyncio.run(run())
+    assert why is None if passes else "cannot tell" in why
