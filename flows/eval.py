@@ -13,10 +13,12 @@ from typing import Any
 from prefect import State, flow
 
 from evcore.errors import EvcoreError
-from evcore.pipeline import answering, concluding, history, judging, register, scoring
+from evcore.pipeline import answering, concluding, history, judging, register, reporter, scoring
+from evcore.pipeline.jobs import Spread
 from evcore.pipeline.plan import Plan, make_plans
 from evcore.pipeline.runs import RunRef
-from evcore.services.states import final_state
+from evcore.services.artifacts import progress_artifact, publish, run_name
+from evcore.services.spreading import spread_over
 from evcore.services.tasks import stage
 from evcore.settings import Options, load_settings
 from evcore.store.catalog import Dataset
@@ -28,18 +30,18 @@ def register_dataset(plan: Plan) -> Dataset:
 
 
 @stage(retries=2)  # never cached: a regression test must ask afresh
-def run_candidate(plan: Plan, dataset: Dataset, reference: RunRef | None) -> RunRef:
-    return answering.run_candidate(plan, dataset, reference)
+def run_candidate(plan: Plan, dataset: Dataset, reference: RunRef | None, spread: Spread) -> RunRef:
+    return answering.run_candidate(plan, dataset, reference, spread)
 
 
 @stage(retries=1, cache_on=scoring.scoring_key)
-def score(run: RunRef) -> RunRef:
-    return scoring.score_run(run)
+def score(run: RunRef, spread: Spread) -> RunRef:
+    return scoring.score_run(run, spread)
 
 
 @stage(retries=2)  # cached reply by reply, where the judge has a digest
-def judge(run: RunRef) -> RunRef:
-    return judging.judge_run(run)
+def judge(run: RunRef, spread: Spread) -> RunRef:
+    return judging.judge_run(run, spread)
 
 
 @stage(retries=1)
@@ -52,16 +54,21 @@ def ledger(run: RunRef) -> RunRef:
     return history.record_run(run)
 
 
-@flow(name="eval")
+@flow(name="eval", flow_run_name=run_name, retries=0)  # a regression is never retried
 def evaluate(options: Options = Options()) -> State[Any]:  # noqa: B008
     """Run a benchmark's candidates, and say whether they got worse, on which cases, and what changed."""
     runs: list[RunRef] = []
     try:
-        plans = make_plans(load_settings(options))
+        settings = load_settings(options)
+        plans = make_plans(settings)
+        reporter.start()  # Evidently loads while the candidate answers
         dataset = register_dataset(plans[0])
-        for plan in plans:
-            run = run_candidate(plan, dataset, reference=runs[0] if runs and plans[0].reference else None)
-            runs.append(ledger(report(judge(score(run)), rivals=list(runs))))
+        with spread_over(settings.dask, plans[0].benchmark) as spread, progress_artifact():
+            for plan in plans:
+                reference = runs[0] if runs and plans[0].reference else None
+                run = run_candidate(plan, dataset, reference, spread)
+                run = judge(score(run, spread), spread)
+                runs.append(ledger(report(run, rivals=list(runs))))
     except EvcoreError as error:
-        return final_state(error)
-    return final_state(concluding.deciding(runs))
+        return publish(error)
+    return publish(concluding.deciding(runs))

@@ -59,8 +59,16 @@ def alert_text(summary: Summary) -> str:
         ]
         lines.append(f"Changed: {'; '.join(grids.changed(versus))}")
     where = f"Page: {summary.files['page']}" if "page" in summary.files else f"Run: {summary.run_id}"
-    text = "\n".join([*(line(text, 400) for text in lines), line(where)])
-    # Chat services read <...> as a link or a ping, and @name as a mention.
+    return _for_chat("\n".join([*(line(text, 400) for text in lines), line(where)]))
+
+
+def failure_text(subject: str, reason: str) -> str:
+    """The alert for a run that has no summary."""
+    return _for_chat(f"INCOMPLETE: {line(subject, 200)}\n{line(reason, 800)}")
+
+
+def _for_chat(text: str) -> str:
+    """Chat services read <...> as a link or a ping, and @name as a mention."""
     return re.sub(r"(?<![\w/])@", "＠", text).replace("<", "‹")
 
 

@@ -18,7 +18,7 @@ def call_flow(flow: Flow[..., Any], options: Options, server: TemporaryServer | 
     if server:
         server.wait_until_ready()
     else:
-        _check_server()
+        check_server()
     try:
         state = flow(options, return_state=True)
     except KeyboardInterrupt:
@@ -28,7 +28,7 @@ def call_flow(flow: Flow[..., Any], options: Options, server: TemporaryServer | 
     return outcome_of(state)
 
 
-def _check_server() -> None:
+def check_server() -> None:
     with get_client(sync_client=True, httpx_settings={"timeout": httpx.Timeout(5)}) as client:
         if error := client.api_healthcheck():
             address = client.api_url.copy_with(userinfo=b"")

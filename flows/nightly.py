@@ -1,0 +1,20 @@
+"""The nightly flow: every listed benchmark against its pinned baseline."""
+
+from typing import Any
+
+from prefect import State, flow
+
+from evcore.errors import EvcoreError
+from evcore.pipeline.watching import read_lists
+from evcore.services.artifacts import publish
+from evcore.services.unattended import evaluate_unattended, sight, worst_of
+
+
+@flow(name="nightly", retries=0)
+def nightly() -> State[Any]:
+    """Evaluate each benchmark under `nightly:` in deployments/benchmarks.yaml. A failure does not stop the rest."""
+    try:
+        benchmarks = dict.fromkeys(read_lists().nightly)
+    except EvcoreError as error:
+        return publish(error)
+    return worst_of([evaluate_unattended(benchmark, sight(benchmark)) for benchmark in benchmarks])
