@@ -1,6 +1,10 @@
 """A source of replies, ready to be asked: paced and retried, or recorded, or replayed."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -28,6 +32,19 @@ from evcore.store.replies import Replies
 _decode = msgspec.json.Decoder(Reply).decode
 
 
+@dataclass
+class Usage:
+    """What a copy of a connection did on a cluster's worker."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+    replies: dict[str, bytes] = field(default_factory=dict)
+
+
+class NotRememberedError(Exception):
+    pass
+
+
 class Connection:
     def __init__(self, plan: Plan, source: Source, role: Role) -> None:
         self.plan, self.source, self.role = plan, source, role
@@ -41,7 +58,7 @@ class Connection:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A cluster's worker gets a fresh one, which reads its key from that worker's environment."""
-        return Connection, (self.plan, self.source, self.role)
+        return Connection, (self.plan, self.source, self.role), {"_identity": self._identity}
 
     def __enter__(self) -> Self:
         return self
@@ -58,7 +75,7 @@ class Connection:
             self._identity = read_header(self._recording).fingerprint | {"replayed": "yes"}
         else:
             found = wait_for(self.backend.fingerprint())
-            verified = {} if found.keys() & {"digest", "code"} else {"identity": "unverified"}
+            verified = {} if "digest" in found else {"identity": "unverified"}
             self._identity = {"model": self.source.model} | found | verified
         return self._identity | {name: as_text(value) for name, value in self._options.items()}
 
@@ -72,6 +89,44 @@ class Connection:
         """Drop what this connection remembered, since it may be another model's."""
         if self.memory:
             self.memory.remove(self._remembered)
+
+    def check_copy(self) -> None:
+        """On another machine the key may be missing, and the same address may lead to another model."""
+        if (variable := self.source.key_variable) and not secret(variable):
+            raise InputError(f"{variable} is not set. Keys are never sent to workers: set it there and restart it.")
+        if self.source.provider != "python":
+            found = wait_for(self.backend.fingerprint())
+            if found.get("digest") != self._identity.get("digest"):
+                raise InputError(f"{self.source.model} has another digest there than it had when this run began.")
+
+    @contextmanager
+    def lent(self, usage: Usage) -> Iterator[None]:
+        """Fills `usage` with all that happens meanwhile, for the original's `credit`."""
+        self.counts, self.memory, self._remembered = usage.counts, Replies(None), []
+        try:
+            yield
+        finally:
+            usage.notes = self.notes
+            usage.replies = {key: body for key in self._remembered if (body := self.memory.get(key))}
+            self.memory = None
+
+    def credit(self, usage: Usage) -> None:
+        self.counts += usage.counts
+        self.backend.notes.update(usage.notes)
+        if self.memory:
+            for key, body in usage.replies.items():
+                self.memory.put(key, body)
+            self._remembered += usage.replies
+
+    def memory_only(self) -> Self:
+        """A copy that raises NotRememberedError where this one would call."""
+
+        async def refuse(_: Request) -> Reply:
+            raise NotRememberedError
+
+        recalling = copy(self)
+        recalling.memory, recalling._chat, recalling.calls_at_once = self.memory, refuse, 0
+        return recalling
 
     @property
     def notes(self) -> list[str]:

@@ -6,7 +6,7 @@ from evcore.store.database import Database
 
 
 class Replies:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | None) -> None:
         self._db = Database(path, "CREATE TABLE IF NOT EXISTS replies (key TEXT PRIMARY KEY, body BLOB NOT NULL)")
 
     def get(self, key: str) -> bytes | None:
