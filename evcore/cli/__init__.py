@@ -11,7 +11,19 @@ from importlib import import_module
 from evcore.cli.output import report_failure
 from evcore.errors import EvcoreError, from_os_error
 
-_MODULES = ("evaluate",)
+_MODULES = (
+    "init",
+    "evaluate",
+    "baseline",
+    "runs",
+    "judge",
+    "datasets",
+    "benchmarks",
+    "prompts",
+    "offers",
+    "dashboard",
+    "serve",
+)
 
 
 def main(arguments: Sequence[str] | None = None, flow_file: str | None = None) -> int:
@@ -33,6 +45,7 @@ def main(arguments: Sequence[str] | None = None, flow_file: str | None = None) -
 def build_parser() -> argparse.ArgumentParser:
     description = "Did it get worse, on which cases, and what changed?"
     parser = argparse.ArgumentParser(prog="evcore", description=description)
+    parser.set_defaults(out=None, json=False)
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for module in _MODULES:
         import_module(f"{__name__}.{module}").add_commands(commands)

@@ -8,7 +8,7 @@ from evcore.backends.reasoning import reply_from
 from evcore.candidates.replies import application_reply
 from evcore.cases import Answer, Case
 from evcore.cells import column, structured
-from evcore.errors import CallError, InputError
+from evcore.errors import CallError, InputError, UnreachableError
 from evcore.manifest import Calls
 from evcore.pipeline.concluding import Outcome, deciding, report_run
 from evcore.pipeline.history import record_run
@@ -35,17 +35,17 @@ def score_file(settings: Settings) -> Summary:
     plan = measuring_plan(benchmark, "answers made elsewhere", None, settings, store)
     measures, dataset = Measures(benchmark), register_dataset(plan, outputs=True)
     store, cases = Store(settings.out), min(dataset.cases, benchmark.limit or dataset.cases)
-    measures.check(islice(store.catalog.cases(dataset), cases), dataset.source, [_given_answer])
+    measures.check(islice(store.catalog.cases(dataset), cases), dataset.source, [given_answer])
     manifest = new_manifest(plan, measures, cases, {"dataset": dataset.hash} | commit(), columns=measures.columns)
     run = start(store, manifest, islice(store.catalog.cases(dataset), cases))
-    run.add_answers(enumerate(map(_given_answer, islice(store.catalog.cases(dataset), cases))))
+    run.add_answers(enumerate(map(given_answer, islice(store.catalog.cases(dataset), cases))))
     return _finish(RunRef(store.root, run.id))
 
 
 def rescore(run_name: str, settings: Settings) -> Summary:
     """A new run with the same answers, measured by the scorers that the settings name, or by its own again."""
     store = Store(settings.out)
-    source = _finished(store, run_name)
+    source = finished_run(store, run_name)
     old, was = plan_of(source, store), source.manifest
     if was.stopped_after is not None:
         raise InputError(f"Run {source.id} stopped early on its own scores, so it is no fair sample for others.")
@@ -79,7 +79,7 @@ def rescore(run_name: str, settings: Settings) -> Summary:
 
 def compare(baseline_name: str, run_name: str, store: Store) -> Summary:
     """Hold a run against another, by the run's own scorers and gate. Neither of the two is changed."""
-    baseline, stored = _finished(store, baseline_name), _finished(store, run_name)
+    baseline, stored = finished_run(store, baseline_name), finished_run(store, run_name)
     plan, files = plan_of(stored, store), stored.summary().files  # type: ignore[union-attr]
     pairwise = [spec.label for spec in plan.benchmark.scorers if spec.id == "llm-as-judge::pairwise"]
     run, was = _Draft(stored.folder), stored.manifest
@@ -95,11 +95,17 @@ def compare(baseline_name: str, run_name: str, store: Store) -> Summary:
             f"{changed[0]} has changed since run {run.id}. Run `evcore rescore {run.id}` and compare that."
         )
     score_rows(comparable, plan, measures, here)
-    if any(rulers[name].judge for name in stale) or any(r.judge and not r.probed for r in rulers.values()):
-        with Judging(store, run, plan, measures, here) as judging:
-            judging.probe()
-            if comparable.folder != baseline.folder:
-                judging.grade(comparable)
+    unprobed = [ruler for ruler in rulers.values() if ruler.judge and not ruler.probed]
+    if unprobed or any(rulers[name].judge for name in stale):
+        try:
+            with Judging(store, run, plan, measures, here) as judging:
+                judging.probe()
+                if comparable.folder != baseline.folder:
+                    judging.grade(comparable)
+        except (UnreachableError, InputError) as error:  # the other scores can still be compared
+            run.manifest.notes.append(f"The judge could not be asked. {error}")
+            for ruler in unprobed:
+                ruler.distrust = "it could not be probed"
     return Outcome(store, run, plan).write(stored.folder / "compared" / baseline.id, files)
 
 
@@ -110,7 +116,7 @@ class _Draft(Run):
         self.manifest = msgspec.structs.replace(self.manifest, **changes)
 
 
-def _finished(store: Store, name: str) -> Run:
+def finished_run(store: Store, name: str) -> Run:
     run = store.run(name)
     if run.summary() is None:
         raise InputError(f"Run {run.id} has not finished. Finish it with --resume.")
@@ -121,7 +127,7 @@ def _finish(ref: RunRef) -> Summary:
     return deciding([record_run(report_run(judge_run(score_run(ref)), evidently=False), push=False)])
 
 
-def _given_answer(case: Case) -> Answer:
+def given_answer(case: Case) -> Answer:
     if not case.columns:
         reply = reply_from(case.output or "")
     else:

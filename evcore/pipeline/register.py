@@ -20,7 +20,7 @@ from evcore.store.store import Store, timestamp
 def register_dataset(plan: Plan, outputs: bool = False) -> Dataset:
     """The plan's dataset: a registered one, or else a file or URL, which is registered now."""
     store, source, columns = Store(plan.out), str(plan.benchmark.dataset), plan.benchmark.columns
-    if is_url(source) or project.find(source).exists() or not is_registered(store, source):
+    if is_url(source) or project.find(source).is_file() or not is_registered(store, source):
         return register(store, source, None, columns, outputs)
     if columns.model_dump(exclude_none=True):
         raise InputError(f"'{source}' was registered with its columns. Map them in `evcore datasets register`.")

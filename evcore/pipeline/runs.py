@@ -50,7 +50,7 @@ def new_manifest(plan: Plan, measures: Measures, cases: int, fingerprint: Finger
             continue
         with Connection(plan, plan.judges[judge.name], "judge") as connection:
             found = connection.fingerprint()
-        rulers[judge.name] = _ruler(judge, found, plan)
+        rulers[judge.name] = judge_ruler(judge, found, plan)
         if any(key in found and found[key] == fingerprint.get(key) for key in ("model", "digest")):
             notes.append(f"{found['model']} grades its own answers in {judge.name}, which tends to flatter them.")
     return Manifest(
@@ -102,7 +102,7 @@ def commit() -> Fingerprint:
     return {"commit": found.stdout.strip()}
 
 
-def _ruler(judge: Judge, found: Fingerprint, plan: Plan) -> Ruler:
+def judge_ruler(judge: Judge, found: Fingerprint, plan: Plan) -> Ruler:
     identity = {name: value for name, value in found.items() if name != "replayed"}
     return Ruler(
         digest(judge.key, identity, judge.pairwise and plan.baseline), judge.scale, found | versions(judge.prompts)

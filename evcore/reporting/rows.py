@@ -27,7 +27,7 @@ _encode = msgspec.json.Encoder().encode
 def write_rows(run: Run) -> dict[str, Path]:
     paths = {"rows": run.folder / "rows.jsonl", "csv": run.folder / "rows.csv"}
     names = list(run.manifest.rulers)
-    records = (_record(row, names) for row in run.rows())
+    records = (row_record(row, names) for row in run.rows())
     sample = list(islice(records, _SAMPLE))
     sheet = _Sheet(sample, names)
     with (
@@ -44,7 +44,7 @@ def write_rows(run: Run) -> dict[str, Path]:
     return paths
 
 
-def _record(row: Row, names: list[str]) -> dict[str, Any]:
+def row_record(row: Row, names: list[str]) -> dict[str, Any]:
     case, answer, scores = row.case, row.answer, row.scores
     record: dict[str, Any] = {
         "id": case.id,

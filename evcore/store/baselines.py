@@ -57,6 +57,13 @@ def export_baseline(run: Run, path: Path) -> None:
     """A line for each row. Traces and local paths stay behind."""
     summary = run.summary()
     assert summary is not None
+    if path.exists() and path.stat().st_size:
+        try:
+            _read_header(path)
+        except InputError as error:
+            raise InputError(
+                f"{path} exists and is no exported baseline. Choose another name, or remove it."
+            ) from error
     with replacing(path) as draft, draft.open("wb") as file:
         header = _Header(FORMAT, run.manifest, msgspec.structs.replace(summary, files={}))
         file.write(msgspec.json.encode(header) + b"\n")

@@ -96,6 +96,10 @@ class Run:
         except Timeout:
             return self.manifest.stage
 
+    @property
+    def in_progress(self) -> bool:
+        return self.status not in ("finished", "interrupted")
+
     @cached_property
     def replies(self) -> Replies:
         """Single calls, for cases that take several and for judges whose replies no other run may use."""

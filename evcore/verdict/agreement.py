@@ -110,7 +110,7 @@ def pair_agreement(
     )
 
 
-def corrected_pass_rate(passed: int, scored: int, checked: Agreement) -> Figure | None:
+def corrected_pass_rate(passed: float, scored: int, checked: Agreement) -> Figure | None:
     """The share of right answers among `scored`, of which the judge passed `passed` (Rogan and Gladen).
 
     None where the judge is no better than chance, since its pass rate then says nothing.

@@ -1,0 +1,91 @@
+"""evcore baseline: the run that each benchmark is held to."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from evcore.cli.arguments import Commands, add_command, add_group, store_from
+from evcore.cli.output import show_listing, show_result, warn
+from evcore.errors import InputError, StoreError, suggest
+
+if TYPE_CHECKING:
+    from evcore.store.store import Store
+
+
+def add_commands(commands: Commands) -> None:
+    group = add_group(commands, "baseline", "List, pin, export and unpin baselines.", list_baselines)
+    add_command(group, "set", pin).add_argument("run", metavar="RUN|FILE")
+    parser = add_command(group, "export", export)
+    parser.add_argument("name", metavar="RUN|BENCHMARK")
+    parser.add_argument("file", metavar="FILE", type=Path)
+    add_command(group, "unset", unpin).add_argument("name", metavar="BENCHMARK")
+
+
+def list_baselines(args: argparse.Namespace) -> None:
+    """List each benchmark's pinned baseline."""
+    from evcore.store.run import Run
+
+    store, rows = store_from(args), []
+    for benchmark, run_id in store.catalog.baselines.all().items():
+        facts: dict[str, Any]
+        try:
+            manifest = Run(store.folder_of(run_id)).manifest
+            facts = {"candidate": manifest.candidate, "cases": manifest.cases, "created": manifest.created}
+        except (StoreError, OSError) as error:
+            warn(error)
+            facts = {"candidate": "(cannot be read)", "error": str(error)}
+        rows.append({"benchmark": benchmark, "run_id": run_id} | facts)
+    advice = "No baselines yet. Pin one with `evcore baseline set RUN`."
+    show_listing(args, rows, "benchmark run_id candidate cases", advice)
+
+
+def pin(args: argparse.Namespace) -> None:
+    """Pin a run, or an exported file, as the baseline of its benchmark."""
+    from evcore.store.baselines import open_baseline
+
+    store = store_from(args)
+    run = open_baseline(store, args.run)
+    benchmark, pins = run.manifest.benchmark, store.create().catalog.baselines
+    previous = pins.get(benchmark)
+    pins.set(benchmark, run.id)
+    text = f"The baseline of {benchmark} is run {run.id}." + f" It was {previous}." * (previous not in (None, run.id))
+    show_result(args, {"benchmark": benchmark, "run_id": run.id, "previous": previous}, text)
+
+
+def export(args: argparse.Namespace) -> None:
+    """Write a run, or a benchmark's pinned one, to a file that can be committed."""
+    from evcore.store.baselines import export_baseline, open_baseline
+
+    store = store_from(args)
+    benchmark = _benchmark_name(args.name, store)
+    run = open_baseline(store, _pinned(benchmark, store) if benchmark else store.run(args.name).id)
+    export_baseline(run, args.file)
+    result = {"benchmark": run.manifest.benchmark, "run_id": run.id, "file": str(args.file.absolute())}
+    show_result(args, result, f"Wrote run {run.id} to {args.file}. Gate on it with --baseline {args.file}.")
+
+
+def unpin(args: argparse.Namespace) -> None:
+    """Unpin a benchmark's baseline. The run stays."""
+    store = store_from(args)
+    benchmark = _benchmark_name(args.name, store) or args.name
+    run_id = _pinned(benchmark, store)
+    store.catalog.baselines.remove(benchmark)
+    show_result(
+        args, {"benchmark": benchmark, "previous": run_id}, f"{benchmark} has no baseline now. It was {run_id}."
+    )
+
+
+def _benchmark_name(name: str, store: "Store") -> str | None:
+    """A baseline goes by the name inside its benchmark's file, which need not be the file's."""
+    if store.catalog.baselines.get(name):
+        return name
+    from evcore.pipeline.plan import find_benchmark, known_benchmarks
+
+    is_benchmark = name in known_benchmarks(store) or name.lower().endswith((".yaml", ".yml"))
+    return find_benchmark(name, store).name if is_benchmark else None
+
+
+def _pinned(benchmark: str, store: "Store") -> str:
+    if benchmark not in (pins := store.catalog.baselines.all()):
+        raise InputError(f"No baseline is pinned for '{benchmark}'. {suggest(benchmark, pins)}")
+    return pins[benchmark]

@@ -1,0 +1,89 @@
+"""evcore datasets: files and URLs, snapshotted under a name."""
+
+import argparse
+import re
+from itertools import islice
+
+from evcore.benchmark import Columns
+from evcore.cli.arguments import Commands, add_command, add_group, options_from, store_from
+from evcore.cli.output import labelled_lines, show_listing, show_result, show_table, stream_json
+from evcore.errors import InputError, suggest
+from evcore.reporting.text import line
+
+_SHOWN = 10
+
+
+def add_commands(commands: Commands) -> None:
+    group = add_group(commands, "datasets", "List, register, show and remove datasets.", list_datasets)
+    parser = add_command(group, "register", register)
+    parser.add_argument("source", metavar="FILE|URL")
+    parser.add_argument("--name", help="The file's name by default.")
+    about = "Which column plays a part, as in input=Question. Repeatable."
+    parser.add_argument("--column", action="append", default=[], metavar="PART=COLUMN", help=about)
+    add_command(group, "show", show, ["limit"]).add_argument("name", metavar="NAME[@vN]")
+    add_command(group, "remove", remove).add_argument("name", metavar="NAME")
+
+
+def list_datasets(args: argparse.Namespace) -> None:
+    """List the newest version of each dataset."""
+    newest = {dataset.name: dataset._asdict() for dataset in store_from(args).catalog.datasets()}
+    advice = "No datasets yet. Add one with `evcore datasets register FILE`."
+    show_listing(args, list(newest.values()), "name version cases hash source", advice)
+
+
+def register(args: argparse.Namespace) -> None:
+    """Snapshot a file or URL. New content makes a new version."""
+    from evcore.pipeline import register
+
+    if args.name is not None and not re.fullmatch(r"\w[\w .-]{0,99}", args.name):
+        raise InputError("--name takes up to 100 letters, digits, spaces, dots, dashes and underscores.")
+    store = store_from(args)
+    before = store.catalog.datasets()
+    dataset = register.register(store, args.source, args.name, _columns(args.column))
+    outcome = "is unchanged" if dataset in before else "is registered"
+    text = f"{dataset.name}@v{dataset.version} {outcome}: {dataset.cases:,} cases, hash {dataset.hash}."
+    show_result(args, dataset._asdict() | {"new": dataset not in before}, text)
+
+
+def show(args: argparse.Namespace) -> None:
+    """Show a dataset's versions and its first cases; with --json, all of them."""
+    from evcore.pipeline.register import find_dataset
+
+    store, limit = store_from(args), options_from(args).limit
+    dataset = find_dataset(store, args.name)
+    versions, cases = [each._asdict() for each in store.catalog.datasets(dataset.name)], store.catalog.cases(dataset)
+    if args.json:
+        stream_json(dataset._asdict() | {"versions": versions}, "rows", islice(cases, limit))
+        return
+    first = list(islice(cases, limit or _SHOWN))
+    columns = ", ".join(dict.fromkeys(name for case in first for name in case.columns))
+    print(labelled_lines(dataset._asdict() | {"columns": columns}), end="\n\n")
+    if len(versions) > 1:
+        show_table(versions, "version cases hash created")
+        print()
+    rows = ({"id": c.id, "input": line(c.input, 60), "expected": line(" or ".join(c.golds), 60)} for c in first)
+    show_table(rows, "id input expected")
+    if len(first) < dataset.cases:
+        print(f"and {dataset.cases - len(first):,} more; raise --limit, or use --json")
+
+
+def remove(args: argparse.Namespace) -> None:
+    """Remove a dataset with all its versions. Past runs keep their own copy."""
+    from evcore.pipeline.register import find_dataset
+
+    store = store_from(args)
+    if (name := find_dataset(store, args.name).name) != args.name:
+        raise InputError(f"A single version cannot be removed. To remove all of them, name '{name}'.")
+    store.catalog.remove_dataset(name)
+    show_result(args, {"removed": name}, f"Removed the dataset {name}. Its file and past runs are untouched.")
+
+
+def _columns(mappings: list[str]) -> Columns:
+    columns = {}
+    for part, _, column in (mapping.partition("=") for mapping in mappings):
+        if not column:
+            raise InputError(f"--column {part}: write it as PART=COLUMN, such as input=Question.")
+        if part not in Columns.model_fields:
+            raise InputError(f"--column: there is no part '{part}'. {suggest(part, Columns.model_fields)}")
+        columns[part] = column
+    return Columns(**columns)

@@ -1,0 +1,89 @@
+"""evcore scorers, models and providers: what this install and its server offer."""
+
+import argparse
+from dataclasses import asdict
+from typing import Any
+
+from evcore.benchmark import Sampling
+from evcore.cli.arguments import Commands, add_command, settings_from, store_from
+from evcore.cli.output import show_listing
+from evcore.errors import InputError, suggest
+from evcore.reporting.text import line
+from evcore.settings import secret
+
+
+def add_commands(commands: Commands) -> None:
+    add_command(commands, "scorers", scorers, {"benchmark": "A benchmark whose own judges and scorers to add."})
+    about = "ollama, openai or llamastack. By default the one whose address is in the environment, else ollama."
+    parser = add_command(commands, "models", models, {"base_url": "The server, with or without /v1."})
+    parser.add_argument("provider", nargs="?", help=about)
+    add_command(commands, "providers", providers)
+
+
+def scorers(args: argparse.Namespace) -> None:
+    """List the scorers, judges and descriptors; with --benchmark, its own too."""
+    rows = _built_in() + (_defined_by_benchmark(args) if args.benchmark else [])
+    show_listing(args, rows, "id kind provider description")
+
+
+def models(args: argparse.Namespace) -> None:
+    """List the models that a server offers."""
+    from evcore.backends.providers import SERVERS
+    from evcore.pipeline.addresses import key_variable, locate
+    from evcore.pipeline.concurrency import wait_for
+
+    if args.provider and args.provider not in SERVERS:
+        raise InputError(f"No provider '{args.provider}' with models to list. {suggest(args.provider, SERVERS)}")
+    settings = settings_from(args)
+    source = locate(f"{args.provider}/*" if args.provider else "*", "candidate", settings, Sampling(), None)
+    variable = key_variable(source, "candidate", None, settings)
+    server = SERVERS[source.provider](source.name, source.base_url, source.sampling, variable and secret(variable))
+    try:
+        offered = wait_for(server.models())
+    finally:
+        wait_for(server.aclose())
+    rows = [{"model": f"{source.provider}/{name}"} | facts for name, facts in sorted(offered.items())]
+    columns = " ".join(dict.fromkeys(key for row in rows for key in row if row[key]))
+    short = [row | {"digest": row.get("digest", "")[:12]} for row in rows]
+    show_listing(args, rows if args.json else short, columns, f"{server.root} offers no models.")
+
+
+def providers(args: argparse.Namespace) -> None:
+    """List this install's backends, dataset sources and providers of scorers."""
+    from evcore.backends.providers import SERVERS
+    from evcore.datasets.cases import READERS
+
+    backends = {name: server.description for name, server in SERVERS.items()}
+    backends |= {"python": "A function, as python/module:function", "http": "An application, as a benchmark's `app`"}
+    sources = {"file": ", ".join(READERS), "url": "The same over http(s)", "name": "A registered dataset"}
+    ids: dict[str, list[str]] = {}
+    for row in _built_in():
+        ids.setdefault(row["provider"], []).append(row["id"].rpartition("::")[2])
+    scoring = {provider: ", ".join(names) for provider, names in ids.items()}
+    scoring |= {"python": "A function, as module:function", "evidently": "A descriptor, as evidently::ClassName"}
+    kinds = {"backend": backends, "dataset": sources, "scoring": scoring}
+    rows = [{"kind": kind, "name": name, "description": kinds[kind][name]} for kind in kinds for name in kinds[kind]]
+    show_listing(args, rows, "kind name description")
+
+
+def _built_in() -> list[dict[str, Any]]:
+    from evcore.scoring.descriptors import list_descriptors
+    from evcore.scoring.judges.catalog import list_judges
+    from evcore.scoring.scorers import list_scorers
+
+    kinds = {"scorer": list_scorers(), "judge": list_judges(), "descriptor": list_descriptors()}
+    return [asdict(listing) | {"kind": kind} for kind, listings in kinds.items() for listing in listings]
+
+
+def _defined_by_benchmark(args: argparse.Namespace) -> list[dict[str, Any]]:
+    """Read from the file alone, so that a listing runs none of the user's code."""
+    from evcore.pipeline.plan import find_benchmark
+
+    benchmark, rows = find_benchmark(args.benchmark, store_from(args)), []
+    kinds = {row["id"]: row["kind"] for row in _built_in()}
+    for kind, specs in {"scorer": benchmark.scorers, "descriptor": benchmark.descriptors}.items():
+        for spec in (spec for spec in specs if spec.name or spec.options or spec.id not in kinds):
+            options = "".join(f"; {name}: {line(str(value), 60)}" for name, value in spec.options.items())
+            facts = {"id": spec.label, "provider": benchmark.name, "description": spec.id + options}
+            rows.append(facts | {"options": list(spec.options), "kind": kinds.get(spec.id, kind)})
+    return rows

@@ -1,0 +1,69 @@
+"""Freeing the space of old runs. The ledger, the dashboard and the feedback on prompts keep their record of them."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+from msgspec import Struct
+
+from evcore.errors import StoreError
+from evcore.store.run import Run
+from evcore.store.store import Store
+
+
+class Pruned(Struct):
+    removed: list[str] = []
+    freed_bytes: int = 0
+    kept: int = 0
+    spared: dict[str, str] = {}
+    """The runs that were old enough to go, each with why it stays."""
+    damaged: list[str] = []
+    """Runs whose manifest cannot be read stay too."""
+
+
+def prune(store: Store, keep: int, days: int, dry_run: bool) -> Pruned:
+    """Remove the runs that are older than `days` and not among the newest `keep` of their benchmark."""
+    damaged: list[StoreError] = []
+    runs = list(store.runs(damaged))
+    pruned = Pruned(damaged=[str(error) for error in damaged])
+    if runs:
+        store.create()  # without its marker, a store would show no pins
+    old = _old(runs, keep, datetime.now(UTC) - timedelta(days=days))
+    needed = _needed(runs, {run.id for run in old})
+    for run in reversed(old):
+        # Removing takes time, in which a run may be pinned or resumed.
+        pinned = run.id in store.catalog.baselines.all().values()
+        if reason := "a pinned baseline" if pinned else "in progress" if run.in_progress else needed.get(run.id):
+            pruned.spared[run.id] = reason
+            continue
+        pruned.removed.append(run.id)
+        pruned.freed_bytes += sum(path.stat().st_size for path in run.folder.rglob("*") if path.is_file())
+        if not dry_run:
+            store.remove_run(run)
+    pruned.kept = len(runs) - len(pruned.removed)
+    return pruned
+
+
+def _old(runs: list[Run], keep: int, before: datetime) -> list[Run]:
+    seen: Counter[str] = Counter()
+    old = []
+    for run in runs:
+        seen[run.manifest.benchmark] += 1
+        if seen[run.manifest.benchmark] > keep and datetime.fromisoformat(run.manifest.created) < before:
+            old.append(run)
+    return old
+
+
+def _needed(runs: list[Run], old: set[str]) -> dict[str, str]:
+    """What the unfinished runs that stay will be compared or ranked with."""
+    finished = [run for run in runs if run.status == "finished"]
+    newest = {(run.manifest.benchmark, run.manifest.candidate): run.id for run in reversed(finished)}
+    needed = {}
+    for run in runs:
+        manifest = run.manifest
+        if run.in_progress:
+            for (benchmark, candidate), rival in newest.items():
+                if benchmark == manifest.benchmark and candidate != manifest.candidate:
+                    needed[rival] = f"run {run.id} may be ranked with it"
+        if manifest.baseline and (run.in_progress or (run.status == "interrupted" and run.id not in old)):
+            needed[manifest.baseline] = f"run {run.id} is compared with it"
+    return needed

@@ -1,0 +1,33 @@
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import httpx
+
+
+def test_a_taken_port_is_refused(cli, server):
+    refused = cli("ui", "--port", server.port)
+    assert refused.code == 2 and "--port" in refused.err
+
+
+def test_ui_takes_a_push_once(cli, evaluate):
+    evaluate(limit=3)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    url = f"http://127.0.0.1:{port}"
+    with subprocess.Popen([sys.executable, "-m", "evcore", "ui", "--port", str(port), "--out", "team"]) as ui:
+        try:
+            deadline = time.monotonic() + 120
+            while ui.poll() is None and time.monotonic() < deadline:
+                with suppress(httpx.TransportError):
+                    httpx.get(f"{url}/api/version", trust_env=False)
+                    break
+                time.sleep(0.2)
+            pushed = cli("push", "--url", url, "--json").json
+            assert (pushed["spans"], pushed["ledger_rows"]) == (3, 1)
+            assert "everything already" in cli("push", "--url", url).out
+        finally:
+            ui.terminate()
+    assert cli("push", "--url", url).code == 3

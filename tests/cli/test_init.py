@@ -1,0 +1,37 @@
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def files_in(folder):
+    return {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
+
+
+def test_no_file_is_overwritten(cli):
+    Path("mine/flows").mkdir(parents=True)
+    Path("mine/flows/eval.py").write_text("# mine")
+    assert cli("init", "mine", "--json").json["kept"] == ["flows/eval.py"]
+    assert Path("mine/flows/eval.py").read_text() == "# mine"
+    assert Path("mine/skills/calculator.md").exists()
+    assert cli("init", "mine", "--json").json["copied"] == []
+
+
+def test_the_wheel_holds_one_package_and_the_whole_template(cli, folder):
+    subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        names = wheel.namelist()
+        wheel.extractall(site := folder / "site")
+    assert {name.partition("/")[0] for name in names if ".dist-info/" not in name} == {"evcore"}
+    assert not [name for name in names if "__pycache__" in name]
+
+    program = "from evcore import cli, project; cli.main(['init', 'installed']); print(project.TEMPLATE)"
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True, check=True)
+    assert done.stdout.splitlines()[-1] == str(site / "evcore" / "template")
+    cli("init", "checkout")
+    assert files_in(folder / "installed") == files_in(folder / "checkout")
+    assert {Path("prefect.yaml"), Path("flows/eval.py")} <= files_in(folder / "installed")
