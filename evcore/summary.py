@@ -79,7 +79,7 @@ class Comparison(Struct):
     removed: int = 0
     edited: int = 0
     broken: list[Change] = []
-    """The largest losses only. The run's page has them all."""
+    """The largest losses only."""
     mended: list[Change] = []
     causes: dict[str, int] = {}
     usage: dict[str, Shift] = {}

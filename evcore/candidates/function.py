@@ -1,7 +1,6 @@
 """A user's Python function as a backend."""
 
 import inspect
-import sys
 import traceback
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -16,8 +15,8 @@ from evcore.candidates.calling import call_function
 from evcore.candidates.replies import application_reply
 from evcore.cases import Answer
 from evcore.errors import CallError, InputError
-from evcore.files import digest, file_digest
 from evcore.manifest import Fingerprint
+from evcore.sources import code_digest
 
 _TEXT_KEYS = ("text", "answer", "output", "content")
 
@@ -48,11 +47,7 @@ class Function:
         return application_reply(self.name, text, *map(fields.get, ("tool_calls", "context", "sources")))
 
     async def fingerprint(self) -> Fingerprint:
-        """A hash of the function's package, or of the Python files beside a lone module."""
-        top = sys.modules[self.name.partition(":")[0].partition(".")[0]]
-        packages = [path for folder in getattr(top, "__path__", ()) for path in Path(folder).rglob("*.py")]
-        files = packages or (Path(top.__file__).parent.glob("*.py") if top.__file__ else ())
-        return {"server": "python", "code": digest(sorted(map(file_digest, files)))[:12]}
+        return {"server": "python", "code": code_digest(self.name.partition(":")[0])[:12]}
 
     async def aclose(self) -> None:
         """There is nothing to close."""

@@ -14,6 +14,7 @@ from evcore.cases import Answer, Case
 from evcore.cells import column, flag
 from evcore.errors import UnreachableError
 from evcore.manifest import Fingerprint
+from evcore.pipeline.concluding import table_of
 from evcore.pipeline.concurrency import for_each, wait_for
 from evcore.pipeline.connection import Connection
 from evcore.pipeline.jobs import Emit, Job, Spread, here
@@ -30,7 +31,6 @@ from evcore.store.catalog import Dataset
 from evcore.store.run import Run
 from evcore.store.store import Store
 from evcore.verdict.early import Monitor, rounds, visiting_order
-from evcore.verdict.table import tabulate
 
 Task = tuple[int, Case, int]
 """A slot with its case and repeat."""
@@ -105,7 +105,7 @@ def _ask_until_certain(
         if baseline := comparable_baseline(store, run):
             score_rows(baseline, plan, measures, spread)
             judging.grade(baseline)
-            table = tabulate(baseline.rows(), baseline.manifest, plan.benchmark, run.manifest.columns)
+            table = table_of(baseline, plan, run.manifest.columns)
         monitor, done = Monitor(plan.benchmark, run.manifest, table), 0
         for positions in rounds(order, clusters):
             ask(positions)

@@ -1,5 +1,6 @@
 """The fifth stage: the verdict, and every file that shows it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -24,6 +25,7 @@ from evcore.verdict.assess import assess
 from evcore.verdict.changes import describe_changes
 from evcore.verdict.ranking import rank
 from evcore.verdict.table import Table, tabulate
+from evcore.verdict.wording import counted
 
 
 def report_run(ref: RunRef, rivals: Sequence[RunRef] = (), evidently: bool = True) -> RunRef:
@@ -52,13 +54,15 @@ class Outcome:
     def __init__(self, store: Store, run: Run, plan: Plan) -> None:
         self._run, self._baseline = run, comparable_baseline(store, run)
         manifest, benchmark, against = run.manifest, plan.benchmark, None
-        self.table = tabulate(run.rows(), manifest, benchmark, manifest.columns)
+        self.table = table_of(run, plan, manifest.columns, diagnose=self._baseline is not None)
         self.baseline_table: Table | None = None
         if self._baseline:
-            self.baseline_table = tabulate(self._baseline.rows(), self._baseline.manifest, benchmark, manifest.columns)
+            self.baseline_table = table_of(self._baseline, plan, manifest.columns)
             against = (self._baseline.manifest, self.baseline_table)
         self._changes: list[Change]
         self.summary, self._changes = assess(manifest, self.table, benchmark, against)
+        if self.summary.errors or any(score.unscored for score in self.summary.scores.values()):
+            self.summary.notes += _on_failures(run)
         if self._baseline:
             self.summary.notes += _on_rescoring(stored_baseline(store, self._baseline.id).manifest, manifest)
         for name, measure in Measures(benchmark).scores.items():
@@ -88,12 +92,26 @@ def deciding(refs: Sequence[RunRef]) -> Summary:
     return msgspec.structs.replace(worst, ranking=summaries[-1].ranking)
 
 
+def table_of(run: Run, plan: Plan, columns: list[str] | None, diagnose: bool = False) -> Table:
+    return tabulate(run.rows(), run.manifest, plan.benchmark, columns, diagnose)
+
+
 def _ranking(rivals: Sequence[RunRef], outcome: Outcome, plan: Plan) -> list[Rank]:
     entries = []
     for _, run, _ in (rival.open() for rival in rivals):
         if summary := run.summary():
-            entries.append((summary, tabulate(run.rows(), run.manifest, plan.benchmark, run.manifest.columns)))
+            entries.append((summary, table_of(run, plan, run.manifest.columns)))
     return rank([*entries, (outcome.summary, outcome.table)], plan.benchmark) if entries else []
+
+
+def _on_failures(run: Run) -> list[str]:
+    """The most common causes, so that nobody has to open the rows to learn why a run is incomplete."""
+    causes: Counter[str] = Counter()
+    for row in run.rows():
+        found = [f"{name} unscored: {score.reason}" for name, score in row.scores.items() if score.value is None]
+        causes.update(cause.partition("\n")[0][:300] for cause in [*found, row.answer.error or ""] if cause)
+    told = " ".join(run.manifest.problems)
+    return [f"{counted(count, 'row')}: {cause}" for cause, count in causes.most_common(2) if cause[:80] not in told]
 
 
 def _on_rescoring(baseline: Manifest, run: Manifest) -> list[str]:

@@ -95,13 +95,13 @@ class Judging:
             connection = self._connections[judge.name]
             counted = connection.counts.copy()
             manifest.rulers[judge.name].distrust = wait_for(
-                probe.probe(judge, self._run.cases(), connection.chat_for(""))
+                probe.probe(judge, self._dataset(), connection.chat_for(""))
             )
             manifest.rulers[judge.name].probed = True
             manifest.calls.probe += connection.counts["calls"] - counted["calls"]
             connection.counts = counted
             note = f"{judge.name} gates this run unchecked. Give it `examples` to have it probed."
-            if not probe.examples(judge, self._run.cases(), 2) and note not in manifest.notes:
+            if not probe.examples(judge, self._dataset(), 2) and note not in manifest.notes:
                 manifest.notes.append(note)
 
     def grade(self, run: Run, positions: Sequence[int] | None = None) -> None:
@@ -125,6 +125,12 @@ class Judging:
             if wanted and row.answer.error is None and grades.get(judge.name, Score(None)).value is None:
                 theirs = baseline.rows_of(row.case.id) if baseline else []
                 yield slot, row.case, row.answer, theirs[row.repeat % len(theirs)].answer if theirs else None, grades
+
+    def _dataset(self) -> Iterator[Case]:
+        """All of it where it is still registered, so that --limit neither weakens nor changes the probe."""
+        catalog, wanted = self._store.catalog, self._run.manifest.fingerprint.get("dataset")
+        whole = next((dataset for dataset in catalog.datasets() if dataset.hash == wanted), None)
+        return catalog.cases(whole) if whole else self._run.cases()
 
     def _may_gate(self, judge: Judge) -> bool:
         gate = self._plan.benchmark.gate

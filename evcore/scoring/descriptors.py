@@ -11,7 +11,7 @@ from evcore.errors import InputError, suggest
 from evcore.files import digest
 from evcore.scoring import lexicon, words
 from evcore.scoring.measure import Listing
-from evcore.scoring.sources import code_digest
+from evcore.sources import code_digest
 
 _EVIDENTLY = "evidently::"
 

@@ -20,7 +20,7 @@ from evcore.scoring import builtin
 from evcore.scoring.aggregates import aggregator
 from evcore.scoring.measure import Listing, Measure
 from evcore.scoring.registry import BUILT_IN, Traits
-from evcore.scoring.sources import code_digest
+from evcore.sources import code_digest
 from evcore.validation import check_options, option_parameters
 
 for _module in pkgutil.iter_modules(builtin.__path__):

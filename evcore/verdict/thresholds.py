@@ -15,7 +15,7 @@ _CONDITIONAL = {"json_valid", "tool_success"}
 # Every reply has these, so a gap is a failed measurement.
 _UNIVERSAL = {"latency_ms", "tokens"}
 # Keeps a mean that equals its limit, such as that of 0.1, 0.2 and 0.3, from failing by a rounding error.
-_ROUNDING = 1e-9
+ROUNDING = 1e-9
 
 
 def gaps(name: str, table: Table, benchmark: Benchmark) -> Mask:
@@ -28,14 +28,14 @@ def gaps(name: str, table: Table, benchmark: Benchmark) -> Mask:
 
 
 def is_too_many(missing: Mask, gate: Gate) -> bool:
-    return bool(missing.sum() > gate.allow_missing * missing.size + _ROUNDING)
+    return bool(missing.sum() > gate.allow_missing * missing.size + ROUNDING)
 
 
 def passing(values: Values, name: str, manifest: Manifest, gate: Gate) -> Mask:
     """The rows that reach the score's `min_row`, or without one, the upper half of its scale."""
     threshold = gate.thresholds.get(name)
     if threshold and threshold.min_row is not None:
-        return values >= threshold.min_row - _ROUNDING
+        return values >= threshold.min_row - ROUNDING
     return values > sum(manifest.rulers[name].scale) / 2
 
 
@@ -67,9 +67,9 @@ def _measure(
     else:
         known = values[~np.isnan(values)]
         check.value = sign * float((sign * known).min()) if known.size else None
-        check.failed_rows = int((sign * (known - check.limit) < -_ROUNDING).sum())
+        check.failed_rows = int((sign * (known - check.limit) < -ROUNDING).sum())
         outcomes = [check.value, *scale] if unseen > 0 and not check.failed_rows else [check.value]
-    holds = [outcome is None or sign * (outcome - check.limit) >= -_ROUNDING for outcome in outcomes]
+    holds = [outcome is None or sign * (outcome - check.limit) >= -ROUNDING for outcome in outcomes]
     return "pass" if all(holds) else "unmeasured" if any(holds) else "fail"
 
 

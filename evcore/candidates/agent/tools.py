@@ -14,8 +14,8 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, Validation
 from evcore.candidates.calling import call_function
 from evcore.cells import structured
 from evcore.errors import InputError
-from evcore.files import digest
 from evcore.project import load_function
+from evcore.sources import code_digest
 
 TIMEOUT_SECONDS: float = 30
 
@@ -36,13 +36,11 @@ class Tool:
     def of(cls, name: str, function: Callable[..., Any]) -> Self:
         try:
             schema = _arguments_model(function).model_json_schema()
-            # The whole module, so that an edit to a function which the tool calls is seen too.
-            source = inspect.getsource(inspect.getmodule(function) or function)
-        except (PydanticUserError, NameError, TypeError, ValueError, OSError) as error:
+        except (PydanticUserError, NameError, TypeError, ValueError) as error:
             cause = str(error).partition("\n")[0]
             raise InputError(f"'{name}' must be a Python function whose parameters JSON can hold: {cause}") from error
         description = " ".join((inspect.getdoc(function) or "").split())
-        return cls(name, description, function, schema, digest(source)[:12])
+        return cls(name, description, function, schema, code_digest(function.__module__)[:12])
 
     @property
     def listing(self) -> str:

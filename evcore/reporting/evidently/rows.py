@@ -13,7 +13,7 @@ from evidently.tests import gte, lte
 from evcore.reporting.grids import rule
 from evcore.summary import Check
 from evcore.verdict.table import Table, Values, case_means, measured_mean
-from evcore.verdict.thresholds import _ROUNDING
+from evcore.verdict.thresholds import ROUNDING
 
 _MEASURED = "is measured"
 _ALL = "any of these"
@@ -65,5 +65,5 @@ class Rows:
 
 
 def _row_test(check: Check) -> RowTest:
-    condition = gte(check.limit - _ROUNDING) if check.bound == "min_row" else lte(check.limit + _ROUNDING)
+    condition = gte(check.limit - ROUNDING) if check.bound == "min_row" else lte(check.limit + ROUNDING)
     return RowTest(check.name, condition, f"{check.name}: {rule(check)}")

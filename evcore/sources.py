@@ -1,4 +1,4 @@
-"""A hash of the code behind a function, so that an edited helper is seen as a changed scorer."""
+"""A hash of the code behind a function, so that an edited helper is seen as a change."""
 
 import ast
 import sys

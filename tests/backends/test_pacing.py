@@ -1,0 +1,169 @@
+"""Pacing and retrying against modelled servers, on a clock that jumps ahead instead of waiting."""
+
+import asyncio
+import random
+import selectors
+import statistics
+import time
+
+import pytest
+
+from evcore.backends.chat import Reply, Request
+from evcore.backends.faults import PassingError, RefusedError
+from evcore.backends.pacing import Paced
+from evcore.backends.retry import Retried
+from evcore.errors import CallError, UnreachableError
+from evcore.pipeline.concurrency import for_each
+
+
+@pytest.fixture
+def simulate(monkeypatch):
+    now = [1000.0]
+
+    class Jumping(selectors.DefaultSelector):
+        def select(self, timeout=None):
+            now[0] += timeout or 0
+            return []
+
+    def simulate(server, calls, ceiling=64, timeout=300):
+        async def run():
+            chat, outcomes = Retried(Paced(server, ceiling, timeout), 7, 70), {}
+
+            async def call(number):
+                try:
+                    outcomes[number] = await chat(Request([], repeat=number))
+                except CallError as error:
+                    outcomes[number] = error
+
+            started = time.monotonic()
+            await for_each(range(calls), call, ceiling)
+            return outcomes, time.monotonic() - started
+
+        random.seed(2)
+        with (
+            monkeypatch.context() as patch,
+            asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(Jumping())) as runner,
+        ):
+            patch.setattr(time, "monotonic", lambda: now[0])
+            return runner.run(run())
+
+    return simulate
+
+
+class Modelled:
+    def __init__(self, slots, queue, duration, faults=0):
+        self.slots, self.queue, self.duration, self.faults = slots, queue, duration, faults
+        self.free = asyncio.Semaphore(slots)
+        self.in_flight = self.peak = 0
+        self.worked = {}
+
+    async def __call__(self, request):
+        await asyncio.sleep(0.0005)
+        if self.in_flight >= self.slots + self.queue or random.random() < self.faults:
+            raise PassingError("busy", "busy", wait=1)
+        self.in_flight += 1
+        self.peak = max(self.peak, self.in_flight)
+        try:
+            async with self.free:
+                self.worked[request.repeat] = self.duration(request.repeat)
+                await asyncio.sleep(self.worked[request.repeat])
+        finally:
+            self.in_flight -= 1
+        return Reply("ok")
+
+
+SHAPES = {
+    "even": lambda number: 0.2,
+    "a few slow": lambda number: 4 if random.random() < 0.02 else 0.2,
+    "varied": lambda number: random.lognormvariate(-1.7, 0.5),
+    "one instant": lambda number: 0.001 if number == 1 else 0.2,
+    "cold start": lambda number: 8 if number == 0 else 0.2,
+}
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("queue", [0, 10_000])
+@pytest.mark.parametrize("slots", [1, 8, 64])
+def test_the_server_is_kept_busy_and_latency_leaves_out_the_queue(simulate, slots, queue, shape):
+    server = Modelled(slots, queue, SHAPES[shape])
+    outcomes, seconds = simulate(server, calls=slots * 220)
+    assert all(isinstance(outcome, Reply) for outcome in outcomes.values())
+    assert sum(server.worked.values()) / slots / seconds > 0.85
+    reported = statistics.fmean(reply.latency_ms for reply in outcomes.values()) / 1000
+    assert reported == pytest.approx(
+        statistics.fmean(server.worked.values()), rel=0.05 if shape in ("even", "a few slow") else 0.35
+    )
+
+
+def test_waiting_behind_our_own_calls_trips_no_timeout(simulate):
+    outcomes, _ = simulate(server := Modelled(1, 10_000, lambda number: 0.9), calls=100, timeout=1)
+    assert max(reply.latency_ms for reply in outcomes.values()) < 1000
+    assert server.peak <= 4
+
+
+def test_the_ceiling_holds(simulate):
+    simulate(server := Modelled(100, 0, SHAPES["even"]), calls=500, ceiling=5)
+    assert server.peak == 5
+
+
+def test_a_strained_server_loses_no_call_and_little_time(simulate):
+    outcomes, seconds = simulate(Modelled(32, 0, SHAPES["even"], faults=0.05), calls=2000)
+    assert all(isinstance(outcome, Reply) for outcome in outcomes.values())
+    assert seconds < 12.5 * 1.3
+
+
+@pytest.mark.parametrize("hanging", [0, 7])
+def test_one_call_that_hangs_holds_up_no_other(simulate, hanging):
+    outcomes, _ = simulate(Modelled(8, 100, lambda number: 1e6 if number == hanging else 0.2), calls=50, timeout=30)
+    assert {number: str(got) for number, got in outcomes.items() if isinstance(got, CallError)} == {
+        hanging: "no reply within 30 s (tried 2 times)"
+    }
+
+
+def test_retry_after_is_waited_for_and_a_final_fault_is_not_retried(simulate):
+    asked = []
+
+    async def server(request):
+        asked.append((request.repeat, time.monotonic()))
+        if request.repeat == 1:
+            raise RefusedError("bad request", 400)
+        if len(asked) == 1:
+            raise PassingError("slow down", "busy", wait=20)
+        return Reply("ok")
+
+    outcomes, _ = simulate(server, calls=2)
+    assert [number for number, _ in asked] == [0, 1, 0]
+    assert asked[2][1] - asked[0][1] >= 20
+    assert (outcomes[0].text, str(outcomes[1])) == ("ok", "bad request")
+
+
+@pytest.mark.parametrize("kind", ["down", "busy"])
+@pytest.mark.parametrize(("outage", "survives"), [(60, True), (1e6, False)])
+def test_an_outage_of_a_minute_is_waited_out(simulate, kind, outage, survives):
+    began = []
+
+    async def server(request):
+        began.append(time.monotonic())
+        await asyncio.sleep(0.1)
+        if 1 < time.monotonic() - began[0] < 1 + outage:
+            raise PassingError("no answer", kind)
+        return Reply("ok")
+
+    if survives:
+        assert all(isinstance(outcome, Reply) for outcome in simulate(server, calls=3000)[0].values())
+    else:
+        with pytest.raises(UnreachableError, match="nothing for 70 s"):
+            simulate(server, calls=3000)
+        assert began[-1] - began[0] < 75
+
+
+def test_a_server_that_fails_every_call_is_given_up_soon(simulate):
+    asked = set()
+
+    async def server(request):
+        asked.add(request.repeat)
+        raise PassingError("500")
+
+    with pytest.raises(UnreachableError, match="20 calls in a row"):
+        simulate(server, calls=50_000)
+    assert len(asked) < 200

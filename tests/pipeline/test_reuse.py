@@ -1,0 +1,115 @@
+"""When stored replies are used again, and when they must not be."""
+
+import itertools
+import json
+
+import pytest
+from aiohttp import web
+
+from evcore.errors import InputError
+from tests.support.model_server import prompt_of
+from tests.support.results import ledger_rows, rows_of
+
+BASE = "dataset: sums.csv\nmodel: ollama/sums-80\nretries: 0\n"
+
+
+def test_the_candidate_is_asked_afresh_and_a_judge_with_a_digest_is_not(evaluate):
+    calls = [evaluate(judge=judge).calls for judge in ("ollama/judge", "ollama/judge", "openai/judge", "openai/judge")]
+    assert [(each.candidate, each.judge, each.reused) for each in calls] == [
+        (40, 40, 0),
+        (40, 0, 40),
+        (40, 40, 0),
+        (40, 40, 0),
+    ]
+
+
+def test_reuse_needs_an_equal_fingerprint(evaluate, server):
+    first, reused = evaluate(), evaluate(reuse=True, scorers=["match", "basic::subset_of"])
+    assert (reused.calls.candidate, reused.calls.reused, reused.scores["match"]) == (0, 40, first.scores["match"])
+    assert evaluate(reuse=True, temperature=1).calls.candidate == 40
+    server.weights = "b"
+    again = evaluate(reuse=True)
+    assert (again.calls.candidate, again.calls.reused) == (40, 0)
+    assert any("digest:" in note for note in again.notes)
+
+
+@pytest.mark.parametrize("swapped", ["sums-80", "judge"])
+def test_a_swap_midway_is_incomplete_and_its_replies_are_not_used_again(evaluate, server, swapped):
+    server.script = lambda body: setattr(server, "weights", "b") if len(server.asked(swapped)) >= 20 else None
+    summary = evaluate(judge="ollama/judge")
+    assert summary.verdict == "incomplete"
+    assert "changed during the run: digest" in summary.headline
+    server.weights, server.script = "a", lambda body: None
+    evaluate(judge="ollama/judge", reuse=True)
+    assert len(server.asked(swapped)) == 80
+
+
+def test_a_server_that_stays_down_leaves_a_run_that_can_be_resumed(evaluate, server):
+    served = itertools.count()
+    server.script = lambda body: web.Response(status=503) if next(served) >= 15 else None
+    broken = evaluate(BASE + "patience: 0.1")
+    assert (broken.verdict, broken.errors, len(rows_of(broken))) == ("incomplete", 25, 40)
+    server.script = lambda body: None
+    resumed = evaluate(BASE + "patience: 0.1", resume=True)
+    assert (resumed.verdict, resumed.calls.candidate, resumed.calls.reused) == ("measured", 25, 15)
+    assert [row["verdict"] for row in ledger_rows()] == ["incomplete", "measured"]
+
+
+def test_resuming_asks_a_judge_only_what_it_has_not_graded(evaluate, server):
+    server.script = lambda body: (
+        web.Response(status=400) if body["model"] == "judge" and "1007 " in prompt_of(body) else None
+    )
+    assert evaluate(judge="openai/judge").verdict == "incomplete"
+    server.script = lambda body: None
+    resumed = evaluate(judge="openai/judge", resume=True)
+    assert (resumed.verdict, resumed.calls.candidate, resumed.calls.judge) == ("measured", 0, 1)
+
+
+def test_resuming_a_finished_run_adds_nothing(evaluate, server):
+    assert evaluate().run_id == evaluate(resume=True).run_id
+    assert (len(server.bodies), len(ledger_rows())) == (40, 1)
+
+
+def test_a_recording_replays_offline_with_its_model_and_latency(evaluate, server, folder):
+    server.delay = 0.05
+    gate = "dataset: sums.csv\nlimit: 5\ngate: {thresholds: {latency_ms: {max_mean: 20}}}"
+    live = evaluate(gate, model="ollama/sums-80", judge="ollama/judge", record=True)
+    server.stop()
+    replayed = evaluate(gate, mock=True, scorers=["match", "llm-as-judge::base"])
+    assert (live.verdict, replayed.verdict, replayed.replayed) == ("fail", "fail", 5)
+    assert (replayed.scores, replayed.descriptors) == (live.scores, live.descriptors)
+    assert replayed.candidate == replayed.fingerprint["model"] == "ollama/sums-80"
+    kept = sorted(str(path.relative_to(folder)) for path in (folder / "recordings").rglob("*.*"))
+    assert kept == ["recordings/bench/candidate/ollama-sums-80.jsonl", "recordings/bench/judge/ollama-judge.jsonl"]
+
+
+def test_recording_again_keeps_one_sorted_entry_a_request_even_from_remembered_replies(evaluate, folder):
+    evaluate(judge="ollama/judge")
+    for _ in range(2):
+        evaluate(judge="ollama/judge", record=True)
+    for path in (folder / "recordings").rglob("*.jsonl"):
+        keys = [json.loads(line)["key"] for line in path.read_text().splitlines()[1:]]
+        assert (len(keys), keys) == (40, sorted(set(keys)))
+
+
+def test_an_unrecorded_request_is_an_error_and_the_nearest_one_cannot_pass(evaluate):
+    evaluate(record=True, limit=39)
+    missing, nearest = evaluate(mock=True), evaluate(mock=True, nearest=True)
+    assert (missing.verdict, missing.errors, nearest.verdict, nearest.errors) == ("incomplete", 1, "incomplete", 0)
+    assert "--record" in rows_of(missing)[-1]["error"]
+    assert [row["replay"] for row in rows_of(nearest)] == ["exact"] * 39 + ["nearest"]
+    with pytest.raises(InputError, match="nearest"):
+        evaluate(mock=True, baseline=nearest.run_id)
+    with pytest.raises(InputError, match="no recording of ollama/sums-10, only of ollama/sums-80"):
+        evaluate(mock=True, model="ollama/sums-10")
+
+
+def test_a_damaged_recording_is_named_with_its_line(evaluate, folder):
+    evaluate(record=True)
+    path = next((folder / "recordings").rglob("*.jsonl"))
+    lines = path.read_text().splitlines()
+    path.write_text("\n".join([*lines[:2], "<<<<<<< HEAD", *lines[2:]]))
+    for mode in ("mock", "record"):
+        with pytest.raises(InputError, match="line 3: the recording is damaged"):
+            evaluate(**{mode: True})
+    assert len(path.read_text().splitlines()) == 42

@@ -1,0 +1,116 @@
+import pytest
+
+from evcore.errors import InputError
+from evcore.pipeline.addresses import ollama_address
+from evcore.pipeline.plan import make_plans
+from evcore.settings import Options, load_settings
+
+FILE = "dataset: sums.csv\nmodel: ollama/from-file\nconcurrency: 3\n"
+
+
+@pytest.fixture
+def plan(folder, monkeypatch):
+    def plan(environment=None, text=None, **options):
+        for name, value in (environment or {}).items():
+            monkeypatch.setenv(name, value)
+        (folder / "b.yaml").write_text(text or "dataset: sums.csv")
+        return make_plans(load_settings(Options(benchmark="b.yaml", **options)))[0]
+
+    return plan
+
+
+def test_a_flag_beats_the_environment_which_beats_dotenv_the_file_and_the_default(plan, folder):
+    assert (plan().source.model, plan().source.base_url) == ("ollama/llama3.2:1b", "http://127.0.0.1:11434")
+    assert (plan(text=FILE).source.name, plan(text=FILE).benchmark.concurrency) == ("from-file", 3)
+    (folder / ".env").write_text("LLAMA_MODEL=from-dotenv\nEVCORE_CONCURRENCY=4\nUNRELATED=1\n")
+    assert (plan(text=FILE).source.name, plan(text=FILE).benchmark.concurrency) == ("from-dotenv", 4)
+    assert plan({"LLAMA_MODEL": "from-env"}, FILE).source.model == "ollama/from-env"
+    assert plan(text=FILE, model="ollama/from-flag").source.name == "from-flag"
+
+
+def test_llama_stacks_variables_work_as_its_users_set_them(plan):
+    found = plan({"LLAMA_STACK_BASE_URL": "http://stack:8321", "CANDIDATE_MODEL": "vllm/a", "JUDGE_MODEL": "vllm/b"})
+    judge = found.judges["llm-as-judge::base"]
+    assert (found.source.model, judge.model) == ("llamastack/vllm/a", "llamastack/vllm/b")
+    assert found.source.base_url == judge.base_url == "http://stack:8321"
+
+
+@pytest.mark.parametrize(
+    ("host", "url"),
+    [
+        ("gpu", "http://gpu:11434"),
+        ("gpu:9", "http://gpu:9"),
+        (":9", "http://127.0.0.1:9"),
+        ("0.0.0.0", "http://127.0.0.1:11434"),
+        ("http://gpu", "http://gpu"),
+        ("https://gpu/ollama", "https://gpu/ollama"),
+        ("::1", "http://[::1]:11434"),
+        ("[::1]:9", "http://[::1]:9"),
+    ],
+)
+def test_ollama_host(host, url):
+    assert ollama_address(host) == url
+
+
+@pytest.mark.parametrize(
+    ("environment", "text", "options", "keys"),
+    [
+        ({}, None, {"base_url": "http://a"}, ["OPENAI_API_KEY"] * 2),
+        ({}, None, {"base_url": "http://a", "judge_base_url": "http://b"}, ["OPENAI_API_KEY", None]),
+        ({"OPENAI_BASE_URL": "http://b/v1"}, None, {"base_url": "http://a"}, [None, None]),
+        (
+            {"OPENAI_BASE_URL": "http://b/v1"},
+            None,
+            {"base_url": "http://a", "judge_base_url": "http://b"},
+            [None, "OPENAI_API_KEY"],
+        ),
+        ({}, "dataset: sums.csv\nbase_url: http://a", {}, [None, None]),
+        (
+            {"EVCORE_API_KEY": "k"},
+            None,
+            {"base_url": "http://a", "judge_base_url": "http://b"},
+            ["EVCORE_API_KEY", None],
+        ),
+        ({"EVCORE_JUDGE_API_KEY": "k"}, "dataset: sums.csv\nbase_url: http://a", {}, [None, "EVCORE_JUDGE_API_KEY"]),
+    ],
+)
+def test_a_key_goes_only_to_the_server_that_it_was_set_for(plan, environment, text, options, keys):
+    found = plan(environment | {"OPENAI_API_KEY": "k"}, text, model="openai/m", judge="openai/j", **options)
+    assert [source.key_variable for source in (found.source, *found.judges.values())] == keys
+
+
+@pytest.mark.parametrize(
+    ("environment", "options", "message"),
+    [
+        ({}, {"model": "openai/gpt"}, "needs an address"),
+        ({}, {"model": "olama/x"}, "Did you mean 'ollama/x'"),
+        ({}, {"base_url": "http://me:secret@host"}, "must not hold a password"),
+        ({}, {"base_url": "ftp://host"}, "http://"),
+        ({}, {"base_url": "http://host:port"}, "no address"),
+        ({}, {"mock": True, "record": True}, "choose one"),
+        ({"EVCORE_CONCURRENCY": "many"}, {}, "EVCORE_CONCURRENCY"),
+    ],
+)
+def test_bad_settings_are_refused(plan, environment, options, message):
+    with pytest.raises(InputError, match=message):
+        plan(environment, **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("scorrers: [match]", {}, "Did you mean 'scorers'"),
+        ("scorers: [mach]", {}, "Did you mean 'match'"),
+        ("scorers: [match, match]", {}, "its own `name`"),
+        ("gate: {thresholds: {matsh: {min_mean: 1}}}", {}, "Did you mean 'match'"),
+        ("template: '{inptu}'", {}, "line 2: the template names 'inptu'"),
+        ("", {"model": "ollama/nothing"}, "has no model 'nothing'"),
+        ("", {"judge": "ollama/nothing"}, "has no model 'nothing'"),
+        ("", {"baseline": "nothing"}, "No run 'nothing'"),
+        ("", {"dataset": "nothing.csv"}, "nothing.csv"),
+    ],
+)
+def test_bad_input_is_refused_before_any_call(evaluate, server, text, options, message):
+    with pytest.raises(InputError, match=message):
+        evaluate(f"dataset: sums.csv\nmodel: ollama/sums-80\n{text}", **options)
+    assert not server.bodies
