@@ -110,10 +110,23 @@ def test_pairs_are_asked_in_both_orders(check, server):
         assert biased.json["figures"]["position_bias"]["value"] == 1
 
 
-def test_published_pairs_load(check, server, public_data):
-    server.script = lambda body: '{"verdict": "B"}'
-    result = check(public_data / "labelled.jsonl", "--limit", 20).json
-    assert (result["rows"], result["figures"]["position_bias"]["value"]) == (20, -1)
+def test_published_pairs_with_a_published_judges_choices(check, server, public_data):
+    rows = [json.loads(line) for line in (public_data / "labelled.jsonl").read_bytes().splitlines()[:60]]
+
+    def choose(body):
+        prompt = prompt_of(body)
+        for row in rows:
+            for order, shown in enumerate([(1, 2), (2, 1)]):
+                tagged = (f"<answer_{side}>{row[f'output_{n}']}<" for side, n in zip("ab", shown, strict=True))
+                if all(text in prompt for text in tagged):
+                    return json.dumps({"verdict": "AB"[shown.index(row["judges"]["LLaMA2"][order])]})
+        return None
+
+    server.script = choose
+    figures = check(public_data / "labelled.jsonl", "--limit", 60).json["figures"]
+    choices = [(row["judges"]["LLaMA2"], row["label"]) for row in rows]
+    assert figures["agreement"]["value"] == pytest.approx(sum(both == [label] * 2 for both, label in choices) / 60)
+    assert figures["position_bias"]["value"] == pytest.approx(sum(b - a for (a, b), _ in choices) / 60)
 
 
 def test_a_runs_pass_rate_is_corrected(cli, check, evaluate):
