@@ -34,14 +34,13 @@ _shard_task = task(name="shard", cache_policy=NO_CACHE, persist_result=False)(ru
 
 
 class _Sent(NamedTuple):
-    worker: str
     calls_at_once: int
     items: int
     size: int
 
 
 class Cluster:
-    """A Spread. Each worker has one shard at a time, with its share of the concurrency ceiling."""
+    """A Spread. There is one shard in flight for each worker, with its share of the concurrency ceiling."""
 
     def __init__(self, address: str, benchmark: Benchmark) -> None:
         self._address, self._patience = address, benchmark.patience
@@ -91,10 +90,10 @@ class Cluster:
         flying: dict[Future[bytes], _Sent] = {}
         failure: EvcoreError | None = None
         while True:
-            for worker, share in self._vacancies(job, list(flying.values())):
+            for share in self._vacancies(job, list(flying.values())):
                 if not failure and (batch := list(islice(items, length))):
                     shard = Shard(work, copy, pickle.dumps(batch), share, code)
-                    flying[self._submit(shard, worker)] = _Sent(worker, share, len(batch), len(shard.items))
+                    flying[self._submit(shard)] = _Sent(share, len(batch), len(shard.items))
             if not flying:
                 break
             for future, returned in _finished(list(flying)):
@@ -108,30 +107,26 @@ class Cluster:
         if failure:
             raise failure
 
-    def _vacancies(self, job: Job, flying: list[_Sent]) -> Iterator[tuple[str, int]]:
-        """The workers that may take a shard now, each with the calls that it may make at once."""
+    def _vacancies(self, job: Job, flying: list[_Sent]) -> Iterator[int]:
+        """For each shard that may start now, the calls that it may make at once."""
         workers = self._workers(self._patience)
-        ceiling = job.connection.calls_at_once if job.connection else len(workers)
-        free, busy = ceiling - sum(sent.calls_at_once for sent in flying), {sent.worker for sent in flying}
-        for worker in workers:
-            if worker not in busy and free > 0:
-                share = min(free, math.ceil(ceiling / len(workers)))
+        ceiling = job.connection.calls_at_once if job.connection else workers
+        free = ceiling - sum(sent.calls_at_once for sent in flying)
+        for _ in range(workers - len(flying)):
+            if (share := min(free, math.ceil(ceiling / workers))) > 0:
                 free -= share
-                yield worker, share
+                yield share
 
-    def _submit(self, shard: Shard, worker: str) -> Future[bytes]:
-        # If the worker dies, Dask gives the shard to another, with the same share of the ceiling.
-        function = _shard_task if self._reporting else run_shard
-        future: Future[bytes] = self._client.submit(
-            function, shard, workers=[worker], allow_other_workers=True, pure=False
-        )
+    def _submit(self, shard: Shard) -> Future[bytes]:
+        # It names no worker: Dask would never restart it after a moment without any, even if told that others will do.
+        future: Future[bytes] = self._client.submit(_shard_task if self._reporting else run_shard, shard, pure=False)
         return future
 
-    def _workers(self, patience: float) -> list[str]:
+    def _workers(self, patience: float) -> int:
         deadline = time.monotonic() + patience
         while True:
             try:
-                if workers := list(self._client.nthreads()):
+                if workers := len(self._client.nthreads()):
                     return workers
             except (OSError, RuntimeError) as error:
                 raise self._lost() from error

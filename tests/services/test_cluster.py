@@ -264,6 +264,16 @@ def test_a_killed_worker_costs_only_its_shard(evaluate, spread, server, dask, fo
     assert rows(survived) == rows(evaluate())
 
 
+def test_a_run_outlives_the_loss_of_all_workers(spread, server, dask):
+    async def replace_workers(body):
+        if len(server.bodies) == 3:
+            await asyncio.to_thread(lambda: dask.scale(0).scale(1))
+
+    server.script = replace_workers
+    summary = spread(concurrency=1)
+    assert (summary.cases, summary.errors) == (40, 0)
+
+
 def test_shards_are_task_runs_where_workers_have_the_flows_server(eval_flow, folder, server, shared):
     from prefect.client.orchestration import get_client
     from prefect.settings import get_current_settings
