@@ -13,10 +13,18 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from evcore.errors import InputError
 
 
+def _plain_fields(schema: dict[str, Any]) -> None:
+    """Prefect's form hides an optional field's box behind a choice between its type and None."""
+    for field in schema["properties"].values():
+        field.update(field.pop("anyOf", [{}])[0])
+
+
 class Options(BaseModel):
     """What to evaluate. Anything left empty comes from the environment, then from the benchmark."""
 
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        extra="forbid", use_attribute_docstrings=True, allow_inf_nan=False, json_schema_extra=_plain_fields
+    )
 
     benchmark: str | None = None
     """A benchmark's name or YAML file. With no dataset either, the demo."""
@@ -86,6 +94,14 @@ class Settings(Options, BaseSettings):
     llama_stack_base_url: str | None = _variable("LLAMA_STACK_BASE_URL")
     evidently_url: str | None = _variable("EVIDENTLY_URL")
     prefect_api_url: str | None = _variable("PREFECT_API_URL")
+
+    @model_validator(mode="after")
+    def _read_as_llama_stack_does(self) -> Self:
+        """Beside its address, `ollama/llama3.2:3b` is the name of one of that server's models."""
+        for name in ("candidate_model", "judge_model") if self.llama_stack_base_url else ():
+            if (model := getattr(self, name)) and not model.startswith(("llamastack/", "python/")):
+                setattr(self, name, f"llamastack/{model}")
+        return self
 
     @model_validator(mode="after")
     def _modes_agree(self) -> Self:

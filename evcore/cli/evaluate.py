@@ -95,5 +95,5 @@ def _resumable(args: argparse.Namespace) -> Iterator[None]:
     except KeyboardInterrupt:
         program = ["python", sys.argv[0]] if args.flow_file else ["evcore", "run"]
         command = shlex.join([*program, *(word for word in args.arguments[1:] if word != "--resume"), "--resume"])
-        print(f"\nStopped. Every reply so far is stored. Go on with:\n  {command}", file=sys.stderr)
+        print(f"\nStopped. What was stored is kept. Go on with:\n  {command}", file=sys.stderr)
         raise

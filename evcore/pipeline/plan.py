@@ -132,7 +132,7 @@ def _plan(benchmark: Benchmark, variant: Variant, settings: Settings, store: Sto
     flags = {name: value for name in _SAMPLING if (value := getattr(settings, name)) is not None}
     merged.sampling = merged.sampling.model_copy(update=flags)
     if merged.app and not (variant.model or settings.model):
-        source = Source(provider="http", name=public_url(merged.app.url).partition("://")[2], app=merged.app)
+        source = Source(provider="http", name=public_url(merged.app.url).split("://")[-1], app=merged.app)
     else:
         llama_model = settings.llama_model and f"ollama/{settings.llama_model.removeprefix('ollama/')}"
         model = variant.model or settings.model or settings.candidate_model or llama_model or benchmark.model

@@ -51,7 +51,7 @@ def new_manifest(plan: Plan, measures: Measures, cases: int, fingerprint: Finger
         with Connection(plan, plan.judges[judge.name], "judge") as connection:
             found = connection.fingerprint()
         rulers[judge.name] = judge_ruler(judge, found, plan)
-        if any(key in found and found[key] == fingerprint.get(key) for key in ("model", "digest")):
+        if any(key in found and found[key] == fingerprint.get(key) for key in ("model", "digest", "weights")):
             notes.append(f"{found['model']} grades its own answers in {judge.name}, which tends to flatter them.")
     return Manifest(
         id=plan.run_id,

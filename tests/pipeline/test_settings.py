@@ -29,9 +29,9 @@ def test_a_flag_beats_the_environment_which_beats_dotenv_the_file_and_the_defaul
 
 
 def test_llama_stacks_variables_work_as_its_users_set_them(plan):
-    found = plan({"LLAMA_STACK_BASE_URL": "http://stack:8321", "CANDIDATE_MODEL": "vllm/a", "JUDGE_MODEL": "vllm/b"})
+    found = plan({"LLAMA_STACK_BASE_URL": "http://stack:8321", "CANDIDATE_MODEL": "vllm/a", "JUDGE_MODEL": "ollama/b"})
     judge = found.judges["llm-as-judge::base"]
-    assert (found.source.model, judge.model) == ("llamastack/vllm/a", "llamastack/vllm/b")
+    assert (found.source.model, judge.model) == ("llamastack/vllm/a", "llamastack/ollama/b")
     assert found.source.base_url == judge.base_url == "http://stack:8321"
 
 
