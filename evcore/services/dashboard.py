@@ -10,17 +10,6 @@ _PROGRAM = "import evcore; from evidently.cli import app; app()"
 
 
 def dashboard_command(out: Path, port: int) -> list[str]:
-    workspace = str(out.absolute() / "workspace")
-    return [
-        sys.executable,
-        "-P",
-        "-c",
-        _PROGRAM,
-        "ui",
-        "--host",
-        LOOPBACK,
-        "--port",
-        str(port),
-        "--workspace",
-        workspace,
-    ]
+    workspace = out.resolve() / "workspace"  # the server fails every request where its path holds a `..`
+    flags = ["--host", LOOPBACK, "--port", str(port), "--workspace", str(workspace)]
+    return [sys.executable, "-P", "-c", _PROGRAM, "ui", *flags]

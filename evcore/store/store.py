@@ -23,7 +23,7 @@ class Store:
     """Opening one writes nothing, so that a listing leaves no folder behind."""
 
     def __init__(self, root: Path) -> None:
-        self.root = root.expanduser().absolute()
+        self.root = root.expanduser().resolve()
         self.ledger = self.root / "experiments.csv"
         self.workspace = self.root / "workspace"
         self._marker = self.root / "store.json"

@@ -151,7 +151,8 @@ def _notes(findings: Findings, summary: Summary) -> Iterator[str]:
     if manifest.fingerprint.get("identity") == "unverified":
         yield "Model identity unverified: no digest is shown, so a swap behind the same name would go unnamed."
     if table.replayed:
-        yield f"{counted(table.replayed, 'row')} came from recordings, with the recorded latency."
+        model = manifest.fingerprint.get("model", "the candidate")
+        yield f"{counted(table.replayed, 'row')} came from recordings of {model}, with the recorded latency."
     if table.cut_off:
         yield f"{counted(table.cut_off, 'answer')} got cut off before the end."
     if manifest.stopped_after is not None:

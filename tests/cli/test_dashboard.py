@@ -17,7 +17,7 @@ def test_ui_takes_a_push_once(cli, evaluate):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     url = f"http://127.0.0.1:{port}"
-    with subprocess.Popen([sys.executable, "-m", "evcore", "ui", "--port", str(port), "--out", "team"]) as ui:
+    with subprocess.Popen([sys.executable, "-m", "evcore", "ui", "--port", str(port), "--out", "x/../team"]) as ui:
         try:
             deadline = time.monotonic() + 120
             while ui.poll() is None and time.monotonic() < deadline:
