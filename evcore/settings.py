@@ -16,7 +16,9 @@ from evcore.errors import InputError
 def _plain_fields(schema: dict[str, Any]) -> None:
     """Prefect's form hides an optional field's box behind a choice between its type and None."""
     for field in schema["properties"].values():
-        field.update(field.pop("anyOf", [{}])[0])
+        if choices := field.pop("anyOf", None):
+            field.update(choices[0])
+            field.pop("default", None)  # without one, Prefect still takes null
 
 
 class Options(BaseModel):

@@ -75,9 +75,8 @@ def install_alerts(client: SyncPrefectClient, webhook: str | None, ui: str) -> b
     for name, (trigger, body) in _ALERTS.items() if blocks else ():
         actions = [SendNotification(block_document_id=id, subject=f"evcore: {name}", body=body + link) for id in blocks]
         automation = AutomationCore(name=f"evcore: {name}", trigger=trigger, actions=actions)
-        if existing := client.read_automations_by_name(automation.name):
-            automation.enabled = existing[0].enabled
-            client.update_automation(existing[0].id, automation)
-        else:
-            client.create_automation(automation)
+        for earlier in client.read_automations_by_name(automation.name):
+            automation.enabled = earlier.enabled
+            client.delete_automation(earlier.id)
+        client.create_automation(automation)
     return bool(blocks)

@@ -80,6 +80,8 @@ class TemporaryServer:
 @contextmanager
 def prefect_server(out: Path, named: str | None) -> Iterator[TemporaryServer | None]:
     """The named server, else the one that `evcore serve` runs for DIR, else a temporary one, which is yielded."""
+    if not named:
+        os.environ["PREFECT_HOME"] = str(home(out))
     if running := named or served_address(out):
         use_server(running)
         yield None
@@ -87,7 +89,6 @@ def prefect_server(out: Path, named: str | None) -> Iterator[TemporaryServer | N
     server = TemporaryServer(out)
     try:
         use_server(server.url)
-        os.environ["PREFECT_HOME"] = str(home(out))
         yield server
     finally:
         server.stop()

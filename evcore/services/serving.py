@@ -13,7 +13,7 @@ import httpx
 from filelock import FileLock, Timeout
 
 from evcore.candidates.app import web_address
-from evcore.errors import InputError
+from evcore.errors import EvcoreError, InputError
 from evcore.files import write_text
 from evcore.services.child import Child
 from evcore.services.dashboard import dashboard_command
@@ -53,7 +53,10 @@ def serve(
             _wait_for(f"{api}/health", children)
         ui, alerts = _set_up(folder, webhook)
         command = prefect_command("worker", "start", "--pool", POOL, "--type", "process")
-        worker = {"EVCORE_OUT": str(out), "PREFECT_WORKER_QUERY_SECONDS": "3", "PREFECT_WORKER_PREFETCH_SECONDS": "3"}
+        worker = {
+            "EVCORE_OUT": str(out),
+            "PREFECT_WORKER_QUERY_SECONDS": os.environ.get("PREFECT_WORKER_QUERY_SECONDS", "3"),
+        }
         children.append(stack.enter_context(Child("worker", command, folder, worker)))
         _wait_for(dashboard := f"http://{LOOPBACK}:{dashboard_port}", children)
         if own_server:
@@ -101,9 +104,15 @@ def _set_up(folder: Path, webhook: str | None) -> tuple[str, bool]:
 
     check_server()
     ui = str(httpx.URL(get_current_settings().ui_url or "").copy_with(userinfo=b"")).rstrip("/")
-    with get_client(sync_client=True) as client:
-        deploy(client, folder)
-        return ui, install_alerts(client, webhook, ui)
+    try:
+        with get_client(sync_client=True) as client:
+            deploy(client, folder)
+            return ui, install_alerts(client, webhook, ui)
+    except httpx.HTTPStatusError as error:  # its text may quote the webhook
+        advice = " Check PREFECT_API_AUTH_STRING." * (error.response.status_code == 401)
+        raise EvcoreError(
+            f"Prefect answered {error.response.status_code} to {error.request.url.path}.{advice}"
+        ) from None
 
 
 def _wait_for(url: str, children: list[Child]) -> None:

@@ -1,5 +1,6 @@
 """A flow run's final state, named so that a regression and an outage differ at a glance."""
 
+import logging
 from typing import Any
 
 from prefect import State
@@ -16,6 +17,11 @@ _NAMES = {
     "incomplete": "Incomplete",
     "inconclusive": "Inconclusive",
 }
+
+# A worker logs a traceback for any failed state, even a verdict. Real exceptions have an entry of their own.
+logging.getLogger("prefect.flow_runs").addFilter(
+    lambda record: record.msg != "Engine execution exited with unexpected exception"
+)
 
 
 def final_state(outcome: Summary | EvcoreError) -> State[Any]:

@@ -1,0 +1,4 @@
+# One image for the server and the worker, so that both have the same Prefect.
+FROM python:3.12-slim
+ENV DO_NOT_TRACK=1 PREFECT_SERVER_ANALYTICS_ENABLED=false
+RUN --mount=from=evcore,target=/source pip install --no-cache-dir /source

@@ -1,0 +1,207 @@
+"""One real `evcore serve`, in a folder that was never initialised, with a simulated model and a webhook."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import uuid
+from datetime import UTC, datetime, timedelta
+from itertools import takewhile
+
+import httpx
+import psutil
+import pytest
+from aiohttp import web
+from websockets.exceptions import InvalidStatus
+from websockets.sync.client import connect
+
+from evcore.store.store import Store
+from tests.conftest import USERS_VARIABLES
+from tests.support.flows import eventually, swap_model, write_benchmark, write_lists
+from tests.support.model_server import ModelServer, write_sums
+from tests.support.results import ledger_rows
+
+EVCORE = [sys.executable, "-m", "evcore"]
+TOKEN = "hook-token-7d1f"
+
+
+class Served:
+    def __init__(self, folder, model):
+        self.folder, self.model, self.out, self.messages = folder, model, folder / "my results", []
+        model.pages[f"/{TOKEN}"] = self._receive
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(USERS_VARIABLES)}
+        self.env["EVCORE_WEBHOOK_URL"] = f"{model.url}/{TOKEN}"
+        self.env["PREFECT_WORKER_QUERY_SECONDS"] = "0.5"
+        self.status = 200
+
+    def start(self):
+        command = [*EVCORE, "serve", "--port", "0", "--dashboard-port", "0", "--out", self.out.name, "--json"]
+        self.process = subprocess.Popen(command, cwd=self.folder, env=self.env, stdout=subprocess.PIPE, text=True)
+        self.addresses = json.loads("".join(takewhile(lambda line: line != "}\n", self.process.stdout)) + "}")
+
+    def evcore(self, *arguments):
+        command = [*EVCORE, *arguments, "--out", self.out.name]
+        return subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, text=True, timeout=180)
+
+    def api(self, path, body=None, method="POST"):
+        url = f"{self.addresses['prefect']}/api/{path}"
+        while (reply := httpx.request(method, url, json=body, timeout=60, trust_env=False)).status_code == 503:
+            pass  # SQLite was busy
+        reply.raise_for_status()
+        return reply.content and reply.json()
+
+    def deployment(self, name):
+        return self.api(f"deployments/name/{name}/{name}", method="GET")
+
+    def start_run(self, name, **body):
+        return self.api(f"deployments/{self.deployment(name)['id']}/create_flow_run", body)["id"]
+
+    def ended(self, flow, **flow_runs):
+        final = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]}}}
+        return self.api("flow_runs/filter", {"flows": {"name": {"any_": [flow]}}, "flow_runs": final | flow_runs})
+
+    def state_of(self, flow, id):
+        return eventually(lambda: self.ended(flow, id={"any_": [id]}))[0]["state"]
+
+    async def _receive(self, request):
+        self.messages.append((await request.json())["text"])
+        return web.Response(status=self.status)
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    folder, model = tmp_path_factory.mktemp("served"), ModelServer().start()
+    write_sums(folder / "sums.csv", 40)
+    write_benchmark("sums", model, folder=folder)
+    write_lists("nightly: [sums.yaml]\nwatch: [sums.yaml]", folder)
+    served = Served(folder, model)
+    served.start()
+    for deployment in served.api("deployments/filter"):
+        for schedule in deployment["schedules"]:  # so that the time of day does not matter
+            served.api(f"deployments/{deployment['id']}/schedules/{schedule['id']}", {"active": False}, "PATCH")
+    yield served
+    served.process.terminate()
+    served.process.communicate()
+    model.close()
+
+
+@pytest.fixture
+def messages(served):
+    """Those of this test. One too many of an earlier test would be among them."""
+    seen = served.messages
+    yield seen
+    del seen[:1]
+
+
+def test_it_deploys_and_shows_both_pages(served):
+    deployments = {each["name"]: each for each in served.api("deployments/filter")}
+    assert deployments.keys() == {"eval", "nightly", "watch", "on-change"}
+    assert {each["work_pool_name"] for each in deployments.values()} == {"evcore"}
+    assert deployments["nightly"]["schedules"][0]["schedule"]["cron"] == "0 2 * * *"
+    for name in ("prefect", "dashboard"):
+        page = httpx.get(served.addresses[name], headers={"Accept": "text/html"}, follow_redirects=True, timeout=60)
+        assert "<script" in page.text
+        assert page.url.host == "127.0.0.1"
+
+
+def test_other_web_pages_cannot_call_it_and_its_own_cannot_call_out(served):
+    url = f"{served.addresses['prefect']}/api/health"
+    assert httpx.get(url).headers["Content-Security-Policy"].startswith("default-src 'self'")
+    assert httpx.get(url, headers={"Origin": served.addresses["prefect"]}).status_code == 200
+    assert httpx.get(url, headers={"Origin": "http://other.example"}).status_code == 403
+    assert httpx.get(url, headers={"Host": "other.example"}).status_code == 403
+    with pytest.raises(InvalidStatus, match="403"):
+        connect(url.replace("http", "ws").replace("health", "events/in"), origin="http://other.example")
+
+
+def test_a_second_one_and_a_taken_port_are_refused(served, cli):
+    again = served.evcore("serve")
+    assert (again.returncode, "already running" in again.stderr) == (2, True)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        for flag, other in (("--port", "--dashboard-port"), ("--dashboard-port", "--port")):
+            refused = cli("serve", flag, taken.getsockname()[1], other, 0)
+            assert (refused.code, f"with {flag}." in refused.err) == (2, True)
+
+
+def test_a_schedule_fires_and_a_swap_leads_to_one_eval_and_one_message(served, messages):
+    assert served.evcore("run", "sums.yaml").returncode == 0
+    assert [run["state_name"] for run in served.ended("eval")] == ["Measured"]
+    Store(served.out).catalog.baselines.set("sums", Store(served.out).run("latest").id)
+    swap_model(served.model, "b", -70)
+    once = {"schedule": {"rrule": f"DTSTART:{datetime.now(UTC):%Y%m%dT%H%M%S}\nRRULE:FREQ=DAILY;COUNT=1"}}
+    watch = served.deployment("watch")["id"]
+    served.api(f"deployments/{watch}/schedules", [once])
+    served.api(f"deployments/{watch}/schedule", {"start_time": (datetime.now(UTC) - timedelta(minutes=2)).isoformat()})
+    assert eventually(lambda: served.ended("on-change"))[0]["state_name"] == "Regressed"
+    assert any(run["auto_scheduled"] and run["state_name"] == "Changed" for run in served.ended("watch"))
+    assert served.state_of("watch", served.start_run("watch"))["name"] == "Unchanged"
+    [message] = eventually(lambda: messages)
+    assert [row["verdict"] for row in ledger_rows(served.out)] == ["measured", "regressed"]
+    assert all(part in message for part in ("match fell by 0.", "quantization: F16 -> Q4_b", f"Page: {served.out}"))
+
+
+def test_ci_can_send_the_event_and_an_incomplete_run_sends_one_message(served, messages):
+    served.model.script = lambda _: web.Response(status=400)
+    before = len(served.ended("on-change"))
+    event = {
+        "id": str(uuid.uuid4()),
+        "occurred": datetime.now(UTC).isoformat(),
+        "event": "evcore.changed",
+        "resource": {"prefect.resource.id": "evcore.benchmark.sums.yaml"},
+        "payload": {"benchmark": "sums.yaml"},
+    }
+    served.api("events", [event])
+    eventually(lambda: len(served.ended("on-change")) > before)
+    served.model.script = lambda _: None
+    [message] = eventually(lambda: messages)
+    assert message.startswith("INCOMPLETE: sums")
+
+
+def test_a_night_behind_a_slow_one_is_cancelled_and_a_killed_one_is_reported(served, messages):
+    served.model.delay, asked = 600, len(served.model.bodies)
+    slow = served.start_run("nightly")
+    eventually(lambda: len(served.model.bodies) > asked)
+    assert served.state_of("nightly", served.start_run("nightly"))["type"] == "CANCELLED"
+    eventually(lambda: messages)
+    assert messages.pop().startswith("MISSED")
+    os.kill(int(served.api(f"flow_runs/{slow}", method="GET")["infrastructure_pid"]), signal.SIGKILL)
+    served.model.delay = 0
+    [message] = eventually(lambda: messages)
+    assert message.startswith("CRASHED: a run of nightly")
+    assert message.endswith(slow)
+
+
+def test_the_form_starts_a_run_and_a_refused_message_does_not_give_the_webhook_away(served, messages):
+    served.status = 404
+    id = served.start_run("eval", parameters={"options": {"benchmark": "nothing", "model": None}})
+    assert served.state_of("eval", id)["name"] == "BadInput"
+    eventually(lambda: "404" in (served.out / "prefect/server.log").read_text())
+    assert messages[0].startswith("INCOMPLETE: nothing\nNo benchmark 'nothing'")
+    assert not any("Traceback" in log["message"] for log in served.api("logs/filter", {"limit": 200}))
+    assert [path for path in served.out.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()] == []
+
+
+def test_ctrl_c_ends_a_run_and_leaves_nothing_and_a_restart_keeps_the_runs(served):
+    served.model.delay, asked = 600, len(served.model.bodies)
+    id = served.start_run("eval", parameters={"options": {"benchmark": "sums.yaml"}})
+    eventually(lambda: len(served.model.bodies) > asked)
+    family = psutil.Process(served.process.pid).children(recursive=True)
+    served.process.send_signal(signal.SIGINT)
+    served.process.communicate(timeout=120)
+    assert served.process.returncode == 0
+    eventually(lambda: not any(map(is_alive, family)))
+    served.start()
+    assert served.state_of("eval", id)["type"] == "CRASHED"
+    assert len(served.api("automations/filter")) == 6
+    family = psutil.Process(served.process.pid).children(recursive=True)
+    served.process.kill()
+    eventually(lambda: not any(map(is_alive, family)))
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
