@@ -122,6 +122,8 @@ class Variant(Candidate):
     """One of several candidates. What it leaves out comes from the top of the benchmark."""
 
     name: str | None = None
+    key_variable: str | None = None
+    """The environment variable that holds the key of its own `base_url`."""
     reference: bool = False
     """The others are compared with this one where no baseline is set, and its own verdict decides nothing."""
 

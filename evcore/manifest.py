@@ -54,4 +54,6 @@ class Manifest(Struct, kw_only=True):
     """Why it fails whatever its scores, such as a pinned digest that differs."""
     problems: list[str] = []
     """Why it is incomplete whatever its scores, such as a model swapped midway."""
+    doubts: list[str] = []
+    """Those of the problems that lie in the answers, so that scoring again does not mend them."""
     notes: list[str] = []

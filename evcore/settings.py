@@ -136,7 +136,10 @@ def explain(error: ValidationError, spell: Callable[[str], str]) -> InputError:
 
 def secret(name: str) -> str | None:
     """A variable that is read only when it is needed, so that it never becomes part of a plan or parameter."""
-    return (os.environ.get(name) or dotenv_values(".env").get(name) or "").strip() or None
+    value = (os.environ.get(name) or dotenv_values(".env").get(name) or "").strip()
+    if not (value.isascii() and value.isprintable()):
+        raise InputError(f"{name} holds a line break or another character that cannot be sent to a server.")
+    return value or None
 
 
 def expand(text: str, secrets: list[str]) -> str:

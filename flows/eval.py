@@ -63,6 +63,7 @@ def evaluate(options: Options = Options()) -> State[Any]:  # noqa: B008
         plans = make_plans(settings)
         reporter.start()  # Evidently loads while the candidate answers
         dataset = register_dataset(plans[0])
+        answering.check_candidates(plans, dataset)
         with spread_over(settings.dask, plans[0].benchmark) as spread, progress_artifact():
             for plan in plans:
                 reference = runs[0] if runs and plans[0].reference else None

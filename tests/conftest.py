@@ -74,6 +74,7 @@ def evaluate(folder, server):
             benchmark = "bench.yaml"
         plans = make_plans(load_settings(Options(benchmark=benchmark, **{"base_url": server.url} | defaults | options)))
         dataset, runs = register.register_dataset(plans[0]), []
+        answering.check_candidates(plans, dataset)
         for plan in plans:
             run = answering.run_candidate(plan, dataset, runs[0] if runs and plans[0].reference else None)
             run = concluding.report_run(judging.judge_run(scoring.score_run(run)), list(runs), evidently)

@@ -17,7 +17,7 @@ class PassingError(CallError):
     """Another attempt may succeed."""
 
     def __init__(
-        self, message: str, kind: Literal["busy", "down", "slow", "broken"] = "broken", wait: float = 0
+        self, message: str, kind: Literal["busy", "down", "slow", "garbled", "broken"] = "broken", wait: float = 0
     ) -> None:
         super().__init__(message)
         self.kind = kind

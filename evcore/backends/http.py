@@ -48,7 +48,8 @@ class JsonClient:
         return self._decode(await self.fetch("POST", url, _encode(body)))
 
     async def fetch(self, method: str, url: str, content: bytes | None = None) -> bytes:
-        request = httpx.Request(method, _parse_url(url), headers=self._headers, content=content, extensions=_CONNECT)
+        request = httpx.Request(method, "", headers=self._headers, content=content, extensions=_CONNECT)
+        request.url = _parse_url(url)  # the constructor would parse it again for every call
         try:
             response = await self._transport.handle_async_request(request)
             body = await self._read(response)
@@ -82,7 +83,7 @@ class JsonClient:
             return msgspec.json.decode(body)
         except (ValueError, RecursionError):
             text = self._quote(body.decode(errors="replace"))
-            raise PassingError(f"the reply from {self.origin} is not JSON: {text or '(empty)'}") from None
+            raise PassingError(f"the reply from {self.origin} is not JSON: {text or '(empty)'}", "garbled") from None
 
     def _failure(self, response: httpx.Response, body: bytes) -> CallError:
         status, text = response.status_code, body.decode(errors="replace")

@@ -5,7 +5,7 @@ from typing import Any
 from evcore.backends.chat import Reply, Request
 from evcore.backends.faults import RefusedError
 from evcore.backends.reasoning import reply_from
-from evcore.backends.server import ModelServer, count, tool_calls_from
+from evcore.backends.server import ModelServer, count, text_in, tool_calls_from, total
 from evcore.cases import Message
 from evcore.errors import CallError
 from evcore.files import digest
@@ -38,10 +38,10 @@ class Ollama(ModelServer):
             size = options.get("num_ctx") or await self._context_size()
             raise CallError(f"the prompt is longer than the context of {size} tokens. Raise num_ctx.") from error
         message = data["message"]
-        worked = data.get("eval_duration", 0) + data.get("prompt_eval_duration", 0)
+        worked = total(data, "eval_duration", "prompt_eval_duration")
         return reply_from(
             message["content"],
-            message.get("thinking") or "",
+            text_in(message.get("thinking")),
             tool_calls=tool_calls_from(message.get("tool_calls")),
             cut_off=data.get("done_reason") == "length" or data.get("done") is False,
             model=self.model,
@@ -65,7 +65,7 @@ class Ollama(ModelServer):
         if listed is None:
             raise self.unknown_model(models)
         shown = await self.look_up("/api/show", {"model": self.model})
-        parameters = sorted(" ".join(line.split()) for line in shown.get("parameters", "").splitlines())
+        parameters = sorted(" ".join(line.split()) for line in text_in(shown.get("parameters")).splitlines())
         return listed | {
             "template": shown.get("template") and digest(shown["template"])[:12],
             "built-in system prompt": shown.get("system") and digest(shown["system"])[:12],

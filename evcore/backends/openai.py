@@ -6,9 +6,9 @@ from typing import Any
 import httpx
 
 from evcore.backends.chat import Reply, Request
-from evcore.backends.faults import RefusedError
+from evcore.backends.faults import PassingError, RefusedError
 from evcore.backends.reasoning import reply_from
-from evcore.backends.server import ModelServer, count, tool_calls_from
+from evcore.backends.server import ModelServer, count, text_in, tool_calls_from, total
 from evcore.backends.transcript import text_of
 from evcore.benchmark import Sampling
 from evcore.errors import CallError
@@ -54,15 +54,21 @@ class OpenAI(ModelServer):
         message = choice["message"]
         if data.get("system_fingerprint") == "fp_ollama":
             _refuse_cut_prompt(request, count(usage.get("prompt_tokens")) or 0)
+        if choice.get("finish_reason") in ("abort", "error"):
+            raise PassingError(f"{self.root} broke off its reply ({choice['finish_reason']})")
+        content, thoughts = message.get("content") or "", []
+        if not isinstance(content, str):
+            thoughts = [part[part["type"]] for part in content if part.get("type") in ("thinking", "reasoning")]
+            content = "".join(part["text"] for part in content if part.get("type", "text") == "text")
         return reply_from(
-            text_of(message) or message.get("refusal") or "",
-            message.get("reasoning_content") or message.get("reasoning") or "",
+            content or message.get("refusal") or "",
+            text_in(message.get("reasoning_content") or message.get("reasoning") or next(iter(thoughts), None)),
             tool_calls=tool_calls_from(message.get("tool_calls")),
             cut_off=choice.get("finish_reason") == "length",
             model=str(data.get("model") or self.model),
             prompt_tokens=count(usage.get("prompt_tokens")),
             completion_tokens=count(usage.get("completion_tokens")),
-            latency_ms=timings.get("prompt_ms", 0) + timings.get("predicted_ms", 0) or None,
+            latency_ms=total(timings, "prompt_ms", "predicted_ms") or None,
         )
 
     async def list_models(self) -> dict[str, Fingerprint]:

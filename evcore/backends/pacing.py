@@ -36,6 +36,7 @@ class Paced:
     async def __call__(self, request: Request) -> Reply:
         await self._turn()
         flight = self._capacity.send(time.monotonic())
+        timer: asyncio.TimerHandle
 
         def expire() -> None:
             """Waiting behind our own calls is not held against this one."""

@@ -19,6 +19,7 @@ def reply_from(content: str, reasoning: str = "", **fields: Any) -> Reply:
     for text, tag in zip(parts[::2], [*parts[1::2], ""], strict=True):
         (thought if thinking else said).append(text)
         if tag.startswith("</") and not thinking:  # the chat template opened the block
-            thought, said = thought + said, []
+            thought += said
+            said = []
         thinking = bool(tag) and not tag.startswith("</")
     return Reply("".join(said).strip(), "\n".join(thought).strip(), raw=content, **fields)

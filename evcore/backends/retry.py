@@ -19,10 +19,11 @@ class Retried:
         self._chat, self._retries, self._patience = chat, retries, patience
         self._trouble_since: float | None = None
         self._turned_away: set[int] = set()
-        self._failed_in_a_row = 0
+        self._failed_in_a_row = self._successes = 0
 
     async def __call__(self, request: Request) -> Reply:
         attempts = timeouts = 0
+        successes = self._successes
         while True:
             try:
                 reply = await self._chat(request)
@@ -31,18 +32,19 @@ class Retried:
                     raise UnreachableError(f"The server refuses all calls: {error}") from error
                 if error.status in (400, 413, 422):  # about this request alone
                     raise
-                raise self._final(error) from error
+                raise self._final(error, successes) from error
             except PassingError as error:
                 outage = self._is_outage(error, request)
                 attempts += not outage
                 timeouts += error.kind == "slow"
                 if attempts > self._retries or timeouts > 1 or error.wait > _LONGEST_RETRY_AFTER:
-                    raise self._final(CallError(f"{error} (tried {max(attempts, 1)} times)")) from error
+                    raise self._final(CallError(f"{error} (tried {max(attempts, 1)} times)"), successes) from error
                 backoff = 1 if outage else min(0.05 * 2**attempts, _LONGEST_BACKOFF)
                 await asyncio.sleep(max(error.wait, backoff * random.uniform(0.5, 1)))
             else:
                 self._trouble_since, self._failed_in_a_row = None, 0
                 self._turned_away.clear()
+                self._successes += 1
                 return reply
 
     def _is_outage(self, error: PassingError, request: Request) -> bool:
@@ -58,8 +60,9 @@ class Retried:
             raise UnreachableError(f"The server has answered nothing for {self._patience:g} s: {error}") from error
         return True
 
-    def _final(self, error: CallError) -> CallError | UnreachableError:
-        self._failed_in_a_row += 1
+    def _final(self, error: CallError, successes_before: int) -> CallError | UnreachableError:
+        """Calls that fail alone all end last, after their retries. They say nothing about the server."""
+        self._failed_in_a_row += successes_before == self._successes
         if self._failed_in_a_row >= _HOPELESS_STREAK:
             return UnreachableError(f"{_HOPELESS_STREAK} calls in a row failed. The last one: {error}")
         return CallError(str(error))

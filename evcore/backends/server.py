@@ -15,6 +15,7 @@ from evcore.cases import ToolCall
 from evcore.cells import structured
 from evcore.errors import CallError, InputError, UnreachableError, suggest
 from evcore.manifest import Fingerprint
+from evcore.prompts import as_text
 
 KEY_ADVICE = "Set the key in EVCORE_API_KEY, or in EVCORE_JUDGE_API_KEY for a judge on another server."
 _ABOUT_SCHEMA = re.compile(r"schema|format|grammar|guided", re.IGNORECASE)
@@ -76,7 +77,10 @@ class ModelServer(ABC):
             raise UnreachableError(f"Cannot reach the model server: {cause}. {self.how_to_start}") from error
 
     async def fingerprint(self) -> Fingerprint:
-        found = await self.identify(await self.models())
+        try:
+            found = await self.identify(await self.models())
+        except _ODD_SHAPE as error:
+            raise UnreachableError(f"{self.root} describes its models in an unknown form ({error!r}).") from error
         return {name: str(value) for name, value in found.items() if value}
 
     async def aclose(self) -> None:
@@ -92,7 +96,7 @@ class ModelServer(ABC):
             except RefusedError:
                 return {}
             except (CallError, TimeoutError) as error:
-                if "is not JSON" in str(error):
+                if isinstance(error, PassingError) and error.kind == "garbled":
                     return {}
                 await asyncio.sleep(delay)
         raise UnreachableError(f"Cannot reach the model server: {self.root}{path} keeps failing.")
@@ -124,4 +128,13 @@ def tool_calls_from(calls: list[dict[str, Any]] | None) -> list[ToolCall]:
 
 
 def count(value: object) -> int | None:
-    return value if isinstance(value, int) else None
+    """A figure that a server sent, if it is a plausible one."""
+    return round(value) if isinstance(value, int | float) and 0 <= value < 2**53 else None
+
+
+def total(figures: dict[str, Any], *names: str) -> float:
+    return sum(figures[name] for name in names if count(figures.get(name)) is not None)
+
+
+def text_in(value: object) -> str:
+    return "" if value is None else as_text(value)

@@ -47,7 +47,7 @@ class App:
 
     async def fingerprint(self) -> Fingerprint:
         """Also shows that the application is up, without asking it anything."""
-        facts = {"server": "http", "request": digest(self._spec.model_dump(exclude={"url", "headers"}))[:12]}
+        facts = {"server": "http", "request": digest(self._spec.model_dump(), self._url)[:12]}
         try:
             async with asyncio.timeout(8):
                 if not self._version_url:

@@ -36,8 +36,10 @@ class Function:
                 self._function, offered[first[1]], **{key: offered[part] for key, part in rest}
             )
         except Exception as error:
-            raise CallError(f"{error!r}\n{_own_traceback(error)}") from error
+            raise CallError(f"{error!r}\n{_own_traceback(error)}".encode(errors="replace").decode()) from error
         if isinstance(result, Answer):
+            if result.error is not None:
+                raise CallError(str(result.error))
             result = msgspec.to_builtins(result) | {"text": result.text}
         fields = result if isinstance(result, Mapping) else {"text": result}
         text = next((fields[key] for key in _TEXT_KEYS if key in fields), None)

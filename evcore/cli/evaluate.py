@@ -10,7 +10,7 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 
 from evcore import project
-from evcore.cli.arguments import Commands, add_command, options_from, settings_from, store_from
+from evcore.cli.arguments import Commands, add_command, options_from, settings_from
 from evcore.cli.output import show_summary
 from evcore.errors import InputError
 from evcore.settings import Options, Settings, load_settings
@@ -64,7 +64,7 @@ def compare(args: argparse.Namespace) -> int:
     from evcore.pipeline import offline
 
     with redirect_stdout(sys.stderr):
-        summary = offline.compare(args.before, args.after, store_from(args))
+        summary = offline.compare(args.before, args.after, settings_from(args))
     return show_summary(summary, args)
 
 
@@ -78,9 +78,11 @@ def _run_flow(path: Path, options: Options, settings: Settings) -> Summary:
     with prefect_server(Store(settings.out).create().root, settings.prefect_api_url) as server, reporter.running():
         from evcore.pipeline.measures import Measures
         from evcore.pipeline.plan import make_plans
+        from evcore.pipeline.resuming import note_start
 
-        for plan in make_plans(settings):  # bad input is refused at once, and becomes no Prefect parameter
-            Measures(plan.benchmark)
+        plan = make_plans(settings)[0]  # bad input is refused at once, and becomes no Prefect parameter
+        Measures(plan.benchmark)
+        note_start(plan)
         if (flow := runpy.run_path(str(path)).get("evaluate")) is None:
             raise InputError(f"{path} has no flow called `evaluate`.")
         from evcore.services.calls import call_flow

@@ -29,14 +29,14 @@ def scorers(args: argparse.Namespace) -> None:
 def models(args: argparse.Namespace) -> None:
     """List the models that a server offers."""
     from evcore.backends.providers import SERVERS
-    from evcore.pipeline.addresses import key_variable, locate
+    from evcore.pipeline.addresses import locate
     from evcore.pipeline.concurrency import wait_for
 
     if args.provider and args.provider not in SERVERS:
         raise InputError(f"No provider '{args.provider}' with models to list. {suggest(args.provider, SERVERS)}")
     settings = settings_from(args)
     source = locate(f"{args.provider}/*" if args.provider else "*", "candidate", settings, Sampling(), None)
-    variable = key_variable(source, "candidate", None, settings)
+    variable = source.key_variable
     server = SERVERS[source.provider](source.name, source.base_url, source.sampling, variable and secret(variable))
     try:
         offered = wait_for(server.models())

@@ -15,6 +15,7 @@ from evcore.settings import Settings, secret
 
 Role = Literal["candidate", "judge"]
 
+_OPENAI = "https://api.openai.com"
 _DEFAULT_URLS = {"ollama": "http://127.0.0.1:11434", "llamastack": "http://127.0.0.1:8321"}
 
 
@@ -53,17 +54,29 @@ def locate(
             "(for OpenAI itself, to https://api.openai.com/v1)."
         )
     url = server_address(url)
-    return Source(provider=provider, name=name, base_url=url, sampling=sampling)
+    key = _key_variable(provider, url, role, settings, ours=not own_url)
+    return Source(provider=provider, name=name, base_url=url, key_variable=key, sampling=sampling)
 
 
-def key_variable(source: Source, role: Role, candidate: Source | None, settings: Settings) -> str | None:
-    """A key belongs to one server, and no other is shown it."""
-    beside_candidate = candidate is None or _same_server(source.base_url, candidate.base_url)
-    openai_url = settings.openai_base_url or settings.base_url or "https://api.openai.com"
+def rekeyed(judge: Source, settings: Settings) -> Source:
+    """A stored judge gets a key only where today's settings name its server: the run may have come from elsewhere."""
+    named = settings.judge_base_url or settings.base_url or _from_environment(judge.provider, settings)
+    if not (judge.is_model and named and same_server(judge.base_url, server_address(named))):
+        return judge.model_copy(update={"key_variable": None})
+    shared = "EVCORE_API_KEY" if judge.key_variable == "EVCORE_API_KEY" and secret("EVCORE_API_KEY") else None
+    key = _key_variable(judge.provider, judge.base_url, "judge", settings, ours=True)
+    return judge.model_copy(update={"key_variable": key or shared})
+
+
+def _key_variable(provider: str, url: str, role: Role, settings: Settings, ours: bool) -> str | None:
+    """A key belongs to one server, and no other is shown it. `ours` is false for one of several candidates' servers."""
+    judged_by_openai = same_server(server_address(settings.judge_base_url or url), _OPENAI)
+    openai_url = settings.openai_base_url or (not judged_by_openai and settings.base_url) or _OPENAI
+    at_base_url = role == "candidate" or (settings.base_url and same_server(url, server_address(settings.base_url)))
     belongs = {
         "EVCORE_JUDGE_API_KEY": role == "judge",
-        "EVCORE_API_KEY": beside_candidate,
-        "OPENAI_API_KEY": source.provider == "openai" and _same_server(source.base_url, server_address(openai_url)),
+        "EVCORE_API_KEY": ours and at_base_url,
+        "OPENAI_API_KEY": provider == "openai" and same_server(url, server_address(openai_url)),
     }
     return next((name for name, fits in belongs.items() if fits and secret(name)), None)
 
@@ -103,6 +116,6 @@ def _from_environment(provider: str, settings: Settings) -> str | None:
     return {"openai": settings.openai_base_url, "llamastack": settings.llama_stack_base_url}.get(provider)
 
 
-def _same_server(one: str, other: str) -> bool:
+def same_server(one: str, other: str) -> bool:
     first, second = httpx.URL(one), httpx.URL(other)
     return (first.scheme, first.netloc) == (second.scheme, second.netloc)

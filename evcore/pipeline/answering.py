@@ -1,8 +1,8 @@
 """The second stage: the candidate answers every case."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import islice
 
 import msgspec
 
@@ -13,17 +13,18 @@ from evcore.candidates.model import TOOL_COLUMNS, Model
 from evcore.cases import Answer, Case
 from evcore.cells import column, flag
 from evcore.errors import UnreachableError
-from evcore.manifest import Fingerprint
+from evcore.manifest import Fingerprint, Manifest
 from evcore.pipeline.concluding import table_of
 from evcore.pipeline.concurrency import for_each, wait_for
 from evcore.pipeline.connection import Connection
 from evcore.pipeline.jobs import Emit, Job, Spread, here
-from evcore.pipeline.judging import Judging, unchanged
+from evcore.pipeline.judging import Judging
 from evcore.pipeline.measures import Measures
 from evcore.pipeline.plan import Plan
 from evcore.pipeline.progress import Progress
+from evcore.pipeline.resuming import note_start, start_or_resume
 from evcore.pipeline.ruler import comparable_baseline
-from evcore.pipeline.runs import RunRef, commit, new_manifest, start_or_resume
+from evcore.pipeline.runs import RunRef, commit, new_manifest
 from evcore.pipeline.scoring import score_rows
 from evcore.prompts import placeholders
 from evcore.store.baselines import objection
@@ -37,25 +38,47 @@ Task = tuple[int, Case, int]
 
 
 def run_candidate(plan: Plan, dataset: Dataset, reference: RunRef | None = None, spread: Spread = here) -> RunRef:
-    assert plan.source is not None
-    store, benchmark = Store(plan.out), plan.benchmark
-    measures, candidate = Measures(benchmark), load_candidate(plan)
-    cases = min(dataset.cases, benchmark.limit or dataset.cases)
-    measures.check(islice(store.catalog.cases(dataset), cases), dataset.source, _case_checks(plan, candidate))
+    store = Store(plan.out)
+    note_start(plan)
     problems = _refer_to(reference, plan)
-    with Connection(plan, plan.source, "candidate") as connection:
-        identity = connection.fingerprint()
-        fingerprint = identity | candidate.fingerprint() | {"dataset": dataset.hash} | commit()
-        manifest = new_manifest(plan, measures, cases, fingerprint, prompts=candidate.prompts, problems=problems)
-        manifest.columns = _columns_read(plan, measures)
-        manifest.failures = list(_mismatches(benchmark.identity, identity))
-        if plan.name == plan.source.model:  # a replay may be of another model than the default
-            manifest.candidate = identity["model"]
-        run = start_or_resume(store, plan, manifest, islice(store.catalog.cases(dataset), cases))
-        if run.manifest.stage != "finished":
-            _answer(store, run, plan, measures, Job(partial(_answer_all, candidate), connection), spread)
-            _close(run, connection, identity)
+    measures, candidate, connection = _prepare(plan, dataset)
+    with connection:
+        manifest, identity = _manifest(plan, dataset, measures, candidate, connection)
+        manifest.problems = problems
+        run = start_or_resume(store, plan, manifest, store.catalog.cases(dataset, manifest.cases))
+        if run.manifest.stage == "finished":
+            return RunRef(store.root, run.id, shown_again=True)
+        _answer(store, run, plan, measures, Job(partial(_answer_all, candidate), connection), spread)
+        _close(run, connection, identity)
     return RunRef(store.root, run.id)
+
+
+def check_candidates(plans: Sequence[Plan], dataset: Dataset) -> None:
+    """Refuse a mistake in a later candidate before the first one is paid for."""
+    for plan in plans[1:]:
+        with _prepare(plan, dataset)[2] as connection, suppress(UnreachableError):
+            connection.fingerprint()
+
+
+def _prepare(plan: Plan, dataset: Dataset) -> tuple[Measures, Agent | Model, Connection]:
+    assert plan.source is not None
+    measures, candidate = Measures(plan.benchmark), load_candidate(plan)
+    cases = Store(plan.out).catalog.cases(dataset, plan.benchmark.limit)
+    measures.check(cases, dataset.source, _case_checks(plan, candidate))
+    return measures, candidate, Connection(plan, plan.source, "candidate")
+
+
+def _manifest(
+    plan: Plan, dataset: Dataset, measures: Measures, candidate: Agent | Model, connection: Connection
+) -> tuple[Manifest, Fingerprint]:
+    identity = connection.fingerprint()
+    fingerprint = identity | candidate.fingerprint() | {"dataset": dataset.hash} | commit()
+    manifest = new_manifest(plan, measures, dataset.cases, fingerprint, prompts=candidate.prompts)
+    manifest.columns = _columns_read(plan, measures)
+    manifest.failures = list(_mismatches(plan.benchmark.identity, identity))
+    if plan.name == connection.source.model:  # a replay may be of another model than the default
+        manifest.candidate = identity["model"]
+    return manifest, identity
 
 
 def load_candidate(plan: Plan) -> Agent | Model:
@@ -70,30 +93,33 @@ def _answer(store: Store, run: Run, plan: Plan, measures: Measures, job: Job, sp
     job.connection.memory = run.replies
     run.save(stage="answering", calls=msgspec.structs.replace(run.manifest.calls, reused=len(answered)))
 
-    def ask(positions: Sequence[int] | None) -> None:
+    def ask(positions: Sequence[int] | None) -> bool:
+        """False where the server is gone. All that is unanswered then becomes an error."""
         cases = zip(positions or range(run.manifest.cases), run.cases(positions), strict=True)
         tasks = ((at * repeats + repeat, case, repeat) for at, case in cases for repeat in range(repeats))
-        spread(job, (task for task in tasks if task[0] not in answered), keep)
+        try:
+            spread(job, (task for task in tasks if task[0] not in answered), keep)
+        except UnreachableError as error:
+            done = run.answered(errors_too=True)
+            unanswered = (slot for slot in range(run.manifest.cases * repeats) if slot not in done)
+            run.add_answers((slot, Answer(error=str(error))) for slot in unanswered)
+            _doubt(run, f"{str(error).rstrip('.')}. Go on with --resume.")
+            return False
+        return True
 
     def keep(result: tuple[int, Answer]) -> None:
         run.add_answer(*result)
         progress.done += 1
 
-    try:
-        with Progress("Answering", run.manifest.cases * repeats - len(answered)) as progress:
-            if plan.benchmark.early_stop:
-                _ask_until_certain(store, run, plan, measures, ask, spread)
-            else:
-                ask(None)
-    except UnreachableError as error:
-        done = run.answered(errors_too=True)
-        unanswered = (slot for slot in range(run.manifest.cases * repeats) if slot not in done)
-        run.add_answers((slot, Answer(error=str(error))) for slot in unanswered)
-        run.save(problems=[*run.manifest.problems, f"{str(error).rstrip('.')}. Go on with --resume."])
+    with Progress("Answering", run.manifest.cases * repeats - len(answered)) as progress:
+        if plan.benchmark.early_stop:
+            _ask_until_certain(store, run, plan, measures, ask, spread)
+        else:
+            ask(None)
 
 
 def _ask_until_certain(
-    store: Store, run: Run, plan: Plan, measures: Measures, ask: Callable[[Sequence[int]], None], spread: Spread
+    store: Store, run: Run, plan: Plan, measures: Measures, ask: Callable[[Sequence[int]], bool], spread: Spread
 ) -> None:
     """Each round is scored and judged before the next is asked."""
     marks = list(_marks(run, plan))
@@ -104,11 +130,12 @@ def _ask_until_certain(
         table = None
         if baseline := comparable_baseline(store, run):
             score_rows(baseline, plan, measures, spread)
-            judging.grade(baseline)
+            judging.grade_baseline()
             table = table_of(baseline, plan, run.manifest.columns)
         monitor, done = Monitor(plan.benchmark, run.manifest, table), 0
         for positions in rounds(order, clusters):
-            ask(positions)
+            if not ask(positions):
+                return
             score_rows(run, plan, measures, spread, positions)
             judging.grade(run, positions)
             done += len(positions)
@@ -139,10 +166,19 @@ def _close(run: Run, connection: Connection, identity: Fingerprint) -> None:
     manifest = run.manifest
     manifest.calls.candidate += connection.counts["calls"]
     manifest.calls.reused += connection.counts["reused"]
-    if not manifest.problems and (problem := unchanged(connection, identity)):
-        manifest.problems.append(problem)
+    gone = bool(manifest.doubts)
+    problem = connection.confirm(identity, 0 if gone else connection.plan.benchmark.patience)
+    if connection.swapped:
         manifest.fingerprint["changed midway"] = "yes"  # so that no other run takes these answers
+    if problem and (connection.swapped or not gone):
+        _doubt(run, problem)
     run.save(stage="scoring", notes=[*manifest.notes, *connection.notes])
+
+
+def _doubt(run: Run, problem: str) -> None:
+    run.manifest.doubts.append(problem)
+    run.manifest.problems.append(problem)
+    run.save()
 
 
 def _refer_to(reference: RunRef | None, plan: Plan) -> list[str]:

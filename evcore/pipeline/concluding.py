@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from evcore.files import as_json, write_text
-from evcore.manifest import Manifest
+from evcore.manifest import Calls, Manifest
 from evcore.pipeline import reporter
 from evcore.pipeline.measures import Measures
 from evcore.pipeline.plan import Plan
@@ -89,6 +89,9 @@ def deciding(refs: Sequence[RunRef]) -> Summary:
         summary for _, run, plan in runs if (summary := run.summary()) and (not plan.reference or len(runs) == 1)
     ]
     worst = min(reversed(summaries), key=lambda summary: (1, 3, 4, 0).index(summary.exit_code))
+    if any(ref.shown_again and ref.id == worst.run_id for ref in refs):
+        worst.calls = Calls(reused=worst.cases * worst.repeats)
+        worst.notes.append(f"There was nothing to resume. This is the run of {worst.created}, shown again.")
     return msgspec.structs.replace(worst, ranking=summaries[-1].ranking)
 
 

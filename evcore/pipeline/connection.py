@@ -1,5 +1,6 @@
 """A source of replies, ready to be asked: paced and retried, or recorded, or replayed."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,7 +20,7 @@ from evcore.backends.recording import Player, Recorder, read_header
 from evcore.backends.retry import Retried
 from evcore.candidates.app import App
 from evcore.candidates.function import Function
-from evcore.errors import InputError
+from evcore.errors import EvcoreError, InputError, UnreachableError
 from evcore.files import digest, slug
 from evcore.manifest import Fingerprint
 from evcore.pipeline.addresses import Role, Source
@@ -28,6 +29,7 @@ from evcore.pipeline.plan import Plan
 from evcore.prompts import as_text
 from evcore.settings import secret
 from evcore.store.replies import Replies
+from evcore.verdict.changes import describe_changes
 
 _decode = msgspec.json.Decoder(Reply).decode
 
@@ -52,6 +54,9 @@ class Connection:
         self.counts: Counter[str] = Counter()
         self.memory: Replies | None = None
         """Where replies are kept as they arrive, and looked for before a call."""
+        self.shared: Replies | None = None
+        """Other runs' replies. New ones join them only once `confirm` has seen no swap."""
+        self.swapped = False
         self._options = source.sampling.options if source.is_model else {}
         self._identity: Fingerprint = {}
         self._remembered: list[str] = []
@@ -75,7 +80,9 @@ class Connection:
             self._identity = read_header(self._recording).fingerprint | {"replayed": "yes"}
         else:
             found = wait_for(self.backend.fingerprint())
-            verified = {} if "digest" in found else {"identity": "unverified"}
+            # Without a digest, only the address tells two servers with the same model name apart.
+            address = {"address": self.source.base_url} if self.source.base_url else {}
+            verified = {} if "digest" in found else address | {"identity": "unverified"}
             self._identity = {"model": self.source.model} | found | verified
         return self._identity | {name: as_text(value) for name, value in self._options.items()}
 
@@ -85,10 +92,27 @@ class Connection:
         chat = partial(self._recall, memory, scope) if memory else self._ask
         return self._recorder.around(chat) if self.plan.record else chat
 
-    def forget(self) -> None:
-        """Drop what this connection remembered, since it may be another model's."""
-        if self.memory:
+    def remember_in(self, own: Replies, shared: Replies) -> None:
+        """Without a digest, another run's replies may be another model's."""
+        self.memory, self.shared = own, shared if "digest" in self.fingerprint() else None
+
+    def confirm(self, before: Fingerprint, patience: float) -> str | None:
+        """Why the calls cannot be trusted to have reached one and the same model, if so."""
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                changes = describe_changes(before, self.fingerprint())
+                break
+            except EvcoreError as error:
+                if time.monotonic() >= deadline or not isinstance(error, UnreachableError):
+                    return f"The {self.role} could not be identified again after its calls. {error}"
+                time.sleep(1)
+        self.swapped = bool(changes)
+        if self.memory and self.swapped:
             self.memory.remove(self._remembered)
+        elif self.memory and self.shared:
+            self.shared.copy_from(self.memory, self._remembered)
+        return f"The {self.role} changed during the run: {'; '.join(changes)}." if changes else None
 
     def check_copy(self) -> None:
         """On another machine the key may be missing, and the same address may lead to another model."""
@@ -125,7 +149,8 @@ class Connection:
             raise NotRememberedError
 
         recalling = copy(self)
-        recalling.memory, recalling._chat, recalling.calls_at_once = self.memory, refuse, 0
+        recalling.memory, recalling.shared = self.memory, self.shared
+        recalling._chat, recalling.calls_at_once = refuse, 0
         return recalling
 
     @property
@@ -156,7 +181,7 @@ class Connection:
 
     async def _recall(self, memory: Replies, scope: str | None, request: Request) -> Reply:
         key = digest(scope, self._identity, self._options, request)
-        if stored := memory.get(key):
+        if stored := memory.get(key) or (self.shared and self.shared.get(key)):
             self.counts["reused"] += 1
             return _decode(stored)
         reply = await self._ask(request)

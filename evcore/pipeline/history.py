@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from evcore.errors import EvcoreError
 from evcore.files import as_json, write_text
 from evcore.pipeline.addresses import server_address
+from evcore.pipeline.ruler import drop_copies
 from evcore.pipeline.runs import RunRef
 from evcore.settings import load_settings, secret
 from evcore.store.catalog import Feedback
@@ -29,6 +30,7 @@ def record_run(ref: RunRef, push: bool = True) -> RunRef:
             Feedback(prompt.id, prompt.digest, subject, _verdict(summary), run.id, summary.created)
         )
     run.save(stage="finished")
+    drop_copies(run)
     run.release()
     if push and (url := load_settings().evidently_url):
         try:

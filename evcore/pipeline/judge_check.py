@@ -12,7 +12,6 @@ from evcore.manifest import Calls
 from evcore.pipeline import labels
 from evcore.pipeline.concurrency import for_each, wait_for
 from evcore.pipeline.connection import Connection
-from evcore.pipeline.judging import unchanged
 from evcore.pipeline.labels import Known
 from evcore.pipeline.measures import Measures
 from evcore.pipeline.offline import finished_run
@@ -23,6 +22,7 @@ from evcore.pipeline.runs import judge_ruler, plan_of
 from evcore.scoring.judges.judge import Judge
 from evcore.scoring.judges.probe import LEAST_AGREEMENT
 from evcore.settings import Settings
+from evcore.store.replies import Replies
 from evcore.store.run import Run
 from evcore.store.store import Store
 from evcore.verdict import agreement
@@ -133,11 +133,10 @@ def _grade(judge: Judge, known: list[Known], plan: Plan, store: Store, run: Run 
                 f"Run {run.id} was not graded by '{judge.name}' on {found['model']} as it is now, so this judge's "
                 "errors are not that run's. Score it again with `evcore rescore`."
             )
-        connection.memory = store.judge_replies if "digest" in found else None
+        connection.remember_in(Replies(None), store.judge_replies)
         with Progress("Judging", len(known)) as progress:
             wait_for(for_each(range(len(known)), grade, connection.calls_at_once))
-        if problem := unchanged(connection, found):
-            connection.forget()
+        if problem := connection.confirm(found, plan.benchmark.patience):
             raise EvcoreError(problem)
     return scores, Calls(judge=connection.counts["calls"], reused=connection.counts["reused"])
 

@@ -1,14 +1,12 @@
 """The fourth stage: judges, one model after the other, so that a single GPU does not swap them for each row."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from functools import partial
 from typing import Self
 
 from evcore.cases import Answer, Case, Row, Score
 from evcore.cells import flag
-from evcore.errors import EvcoreError, UnreachableError
-from evcore.manifest import Fingerprint
+from evcore.errors import InputError, UnreachableError
 from evcore.pipeline.concurrency import for_each, wait_for
 from evcore.pipeline.connection import Connection
 from evcore.pipeline.jobs import Emit, Job, Spread, here
@@ -21,7 +19,6 @@ from evcore.scoring.judges import probe
 from evcore.scoring.judges.judge import Judge
 from evcore.store.run import Run, Scores
 from evcore.store.store import Store
-from evcore.verdict.changes import describe_changes
 
 Task = tuple[int, Case, Answer, Answer | None, Scores]
 """A slot, its case and answer, the baseline's answer, and the other judges' scores."""
@@ -31,68 +28,46 @@ def judge_run(ref: RunRef, spread: Spread = here) -> RunRef:
     store, run, plan = ref.open()
     if plan.judges and run.manifest.stage != "finished":
         run.save(stage="judging")
-        judge_rows(store, run, plan, Measures(plan.benchmark), spread)
+        with Judging(store, run, plan, Measures(plan.benchmark), spread) as judging:
+            judging.probe()
+            judging.grade(run)
+            judging.grade_baseline()
     return ref
 
 
-def judge_rows(store: Store, run: Run, plan: Plan, measures: Measures, spread: Spread) -> None:
-    try:
-        with Judging(store, run, plan, measures, spread) as judging:
-            judging.probe()
-            judging.grade(run)
-            if (baseline := comparable_baseline(store, run)) and baseline.folder != store.folder_of(baseline.id):
-                judging.grade(baseline)
-    except UnreachableError as error:
-        run.save(
-            problems=[*run.manifest.problems, f"The judge is gone. {str(error).rstrip('.')}. Go on with --resume."]
-        )
-
-
-def unchanged(connection: Connection, before: Fingerprint) -> str | None:
-    """Why the calls cannot be trusted to have reached one and the same model, if so."""
-    try:
-        changes = describe_changes(before, connection.fingerprint())
-    except EvcoreError as error:
-        return f"The {connection.role} could not be identified again after its calls. {error}"
-    return f"The {connection.role} changed during the run: {'; '.join(changes)}." if changes else None
-
-
 class Judging:
-    """A run's judges with their connections. On leaving, it notes their calls and any swap in the run."""
+    """A run's judges with their connections. On leaving, it notes in the run their calls, a swap or an outage."""
 
     def __init__(self, store: Store, run: Run, plan: Plan, measures: Measures, spread: Spread) -> None:
         self._store, self._run, self._plan, self._spread = store, run, plan, spread
         judges = (judge for judge in measures.judges if judge.name in run.manifest.rulers)
         self._judges = sorted(judges, key=lambda judge: plan.judges[judge.name].model)
         self._connections: dict[str, Connection] = {}
-        self._stack = ExitStack()
+        self.gone = False
 
     def __enter__(self) -> Self:
-        for judge in self._judges:
-            connection = self._stack.enter_context(Connection(self._plan, self._plan.judges[judge.name], "judge"))
-            # Without a digest, another run's replies may be another model's.
-            connection.memory = self._store.judge_replies if "digest" in connection.fingerprint() else self._run.replies
-            self._connections[judge.name] = connection
         return self
 
-    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        manifest = self._run.manifest
-        with self._stack:
-            for name, connection in self._connections.items():
+    def __exit__(self, _: object, failure: BaseException | None, *__: object) -> bool:
+        manifest, self.gone = self._run.manifest, isinstance(failure, UnreachableError)
+        problems = [f"The judge is gone. {str(failure).rstrip('.')}. Go on with --resume."] if self.gone else []
+        for name, connection in self._connections.items():
+            with connection:
                 manifest.calls.judge += connection.counts["calls"]
                 manifest.calls.reused += connection.counts["reused"]
                 manifest.notes += [note for note in connection.notes if note not in manifest.notes]
                 before = {key: value for key, value in (manifest.rulers[name].judge or {}).items() if key != "prompt"}
-                if not failure and (problem := unchanged(connection, before)):
-                    manifest.problems.append(problem)
-                    connection.forget()
-            self._run.save()
+                if self.gone or not failure:
+                    problem = connection.confirm(before, 0 if self.gone else self._plan.benchmark.patience)
+                    problems += [problem] if problem and (connection.swapped or not self.gone) else []
+        self._run.save(problems=list(dict.fromkeys([*manifest.problems, *problems])))
+        return self.gone
 
     def probe(self) -> None:
         """Check each judge that may decide the verdict."""
         manifest = self._run.manifest
         for judge in filter(self._may_gate, self._judges):
-            connection = self._connections[judge.name]
+            connection = self._connection(judge)
             counted = connection.counts.copy()
             manifest.rulers[judge.name].distrust = wait_for(
                 probe.probe(judge, self._dataset(), connection.chat_for(""))
@@ -114,7 +89,22 @@ class Judging:
         for judge in self._judges:
             with Progress("Judging", run.count_answers(), shown=positions is None) as progress:
                 tasks = self._tasks(judge, run, run.slots(positions))
-                self._spread(Job(partial(_grade_all, judge), self._connections[judge.name]), tasks, keep)
+                self._spread(Job(partial(_grade_all, judge), self._connection(judge)), tasks, keep)
+
+    def grade_baseline(self) -> None:
+        """Only a copy is graded. The stored baseline never changes."""
+        baseline = comparable_baseline(self._store, self._run)
+        if baseline and baseline.folder != self._store.folder_of(baseline.id):
+            self.grade(baseline)
+
+    def _connection(self, judge: Judge) -> Connection:
+        if judge.name not in self._connections:
+            connection = self._connections[judge.name] = Connection(self._plan, self._plan.judges[judge.name], "judge")
+            try:
+                connection.remember_in(self._run.replies, self._store.judge_replies)
+            except InputError as error:  # it was there when the run began
+                raise UnreachableError(str(error)) from error
+        return self._connections[judge.name]
 
     def _tasks(self, judge: Judge, run: Run, rows: Iterable[tuple[int, Row]]) -> Iterator[Task]:
         rival = self._run.manifest.baseline

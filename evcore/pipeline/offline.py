@@ -1,6 +1,6 @@
 """Runs that ask no candidate: answers made elsewhere, answers scored again, and two stored runs compared."""
 
-from itertools import islice
+from functools import partial
 
 import msgspec
 
@@ -8,8 +8,9 @@ from evcore.backends.reasoning import reply_from
 from evcore.candidates.replies import application_reply
 from evcore.cases import Answer, Case
 from evcore.cells import column, structured
-from evcore.errors import CallError, InputError, UnreachableError
+from evcore.errors import CallError, InputError
 from evcore.manifest import Calls
+from evcore.pipeline.addresses import rekeyed
 from evcore.pipeline.concluding import Outcome, deciding, report_run
 from evcore.pipeline.history import record_run
 from evcore.pipeline.jobs import here
@@ -17,8 +18,8 @@ from evcore.pipeline.judging import Judging, judge_run
 from evcore.pipeline.measures import Measures
 from evcore.pipeline.plan import choose_benchmark, find_benchmark, measuring_plan, with_settings
 from evcore.pipeline.register import register_dataset
-from evcore.pipeline.ruler import comparable_baseline, copy_answers, rescored_names
-from evcore.pipeline.runs import RunRef, commit, new_manifest, plan_of, start
+from evcore.pipeline.ruler import comparable_baseline, copy_answers, drop_copies, rescored_names
+from evcore.pipeline.runs import RunRef, commit, new_manifest, plan_of
 from evcore.pipeline.scoring import score_rows, score_run
 from evcore.settings import Settings
 from evcore.store.run import Run
@@ -30,15 +31,15 @@ _MEASURING = ("scorers", "descriptors", "gate", "slices", "judge", "judge_base_u
 
 def score_file(settings: Settings) -> Summary:
     """Score the `generated_answer` column of the settings' dataset."""
-    store = Store(settings.out)
+    store = Store(settings.out).create()
     benchmark = choose_benchmark(settings, store).model_copy(update={"repeats": 1, "early_stop": False})
     plan = measuring_plan(benchmark, "answers made elsewhere", None, settings, store)
     measures, dataset = Measures(benchmark), register_dataset(plan, outputs=True)
-    store, cases = Store(settings.out), min(dataset.cases, benchmark.limit or dataset.cases)
-    measures.check(islice(store.catalog.cases(dataset), cases), dataset.source, [given_answer])
-    manifest = new_manifest(plan, measures, cases, {"dataset": dataset.hash} | commit(), columns=measures.columns)
-    run = start(store, manifest, islice(store.catalog.cases(dataset), cases))
-    run.add_answers(enumerate(map(given_answer, islice(store.catalog.cases(dataset), cases))))
+    cases = partial(store.catalog.cases, dataset, benchmark.limit)
+    measures.check(cases(), dataset.source, [given_answer])
+    fingerprint = {"dataset": dataset.hash} | commit()
+    manifest = new_manifest(plan, measures, dataset.cases, fingerprint, columns=measures.columns)
+    run = Run.start(store.folder_of(manifest.id), manifest, cases(), enumerate(map(given_answer, cases())))
     return _finish(RunRef(store.root, run.id))
 
 
@@ -53,7 +54,7 @@ def rescore(run_name: str, settings: Settings) -> Summary:
     if settings.benchmark:
         other = find_benchmark(settings.benchmark, store)
         benchmark = benchmark.model_copy(update={name: getattr(other, name) for name in _MEASURING})
-    benchmark = with_settings(benchmark, settings)
+    benchmark = with_settings(benchmark, settings).model_copy(update={"limit": None, "repeats": was.repeats})
     dropped = {spec.label for spec in old.benchmark.scorers} - {spec.label for spec in benchmark.scorers}
     gate = benchmark.gate
     gate.thresholds = {name: bounds for name, bounds in gate.thresholds.items() if name not in dropped}
@@ -64,30 +65,34 @@ def rescore(run_name: str, settings: Settings) -> Summary:
     ):
         plan.judges |= {name: judge for name, judge in old.judges.items() if name in plan.judges}
         plan.mock = old.mock and plan.judges.keys() <= old.judges.keys()
+    if not settings.benchmark:
+        plan.judges = {name: rekeyed(judge, settings) for name, judge in plan.judges.items()}
     measures = Measures(benchmark)
     measures.check(source.cases(), f"Run {source.id}")
     columns = (
         None if None in (measures.columns, was.columns) else sorted({*(measures.columns or ()), *(was.columns or ())})
     )
     manifest = new_manifest(plan, measures, was.cases, was.fingerprint, columns=columns, failures=was.failures)
-    manifest.problems = [problem for problem in was.problems if "candidate changed" in problem]
+    manifest.problems, manifest.doubts = list(was.doubts), was.doubts
     manifest.calls = Calls(reused=source.count_answers())
     manifest.notes.append(f"The answers are those of run {source.id}.")
-    Run(store.folder_of(manifest.id)).claim()
     return _finish(RunRef(store.root, copy_answers(source, store.folder_of(manifest.id), manifest).id))
 
 
-def compare(baseline_name: str, run_name: str, store: Store) -> Summary:
+def compare(baseline_name: str, run_name: str, settings: Settings) -> Summary:
     """Hold a run against another, by the run's own scorers and gate. Neither of the two is changed."""
+    store = Store(settings.out)
     baseline, stored = finished_run(store, baseline_name), finished_run(store, run_name)
     plan, files = plan_of(stored, store), stored.summary().files  # type: ignore[union-attr]
-    pairwise = [spec.label for spec in plan.benchmark.scorers if spec.id == "llm-as-judge::pairwise"]
+    plan.judges = {name: rekeyed(judge, settings) for name, judge in plan.judges.items()}
+    measures = Measures(plan.benchmark)
+    pairwise = [judge.name for judge in measures.judges if judge.pairwise]
     run, was = _Draft(stored.folder), stored.manifest
     rulers = {name: r for name, r in was.rulers.items() if name not in pairwise or was.baseline == baseline.id}
     run.save(baseline=baseline.id, rulers=rulers, calls=Calls(), notes=list(was.notes), problems=list(was.problems))
     if baseline.manifest.stopped_after is not None:
         run.manifest.notes.append(f"Run {baseline.id} stopped early, so only its sample is compared.")
-    measures, comparable = Measures(plan.benchmark), comparable_baseline(store, run)
+    comparable = comparable_baseline(store, run)
     assert comparable is not None
     stale = rescored_names(baseline.manifest, run.manifest)
     if changed := [s.name for s in measures.scorers if stale and s.key != was.rulers[s.name].key]:
@@ -97,16 +102,16 @@ def compare(baseline_name: str, run_name: str, store: Store) -> Summary:
     score_rows(comparable, plan, measures, here)
     unprobed = [ruler for ruler in rulers.values() if ruler.judge and not ruler.probed]
     if unprobed or any(rulers[name].judge for name in stale):
-        try:
-            with Judging(store, run, plan, measures, here) as judging:
-                judging.probe()
-                if comparable.folder != baseline.folder:
-                    judging.grade(comparable)
-        except (UnreachableError, InputError) as error:  # the other scores can still be compared
-            run.manifest.notes.append(f"The judge could not be asked. {error}")
+        with Judging(store, run, plan, measures, here) as judging:
+            judging.probe()
+            judging.grade_baseline()
+        if judging.gone:  # the other scores can still be compared
+            run.manifest.notes.append(run.manifest.problems.pop().removesuffix(" Go on with --resume."))
             for ruler in unprobed:
                 ruler.distrust = "it could not be probed"
-    return Outcome(store, run, plan).write(stored.folder / "compared" / baseline.id, files)
+    summary = Outcome(store, run, plan).write(stored.folder / "compared" / baseline.id, files)
+    drop_copies(run)
+    return summary
 
 
 class _Draft(Run):

@@ -11,7 +11,7 @@ from evcore.benchmark import DEFAULT_MODEL, Benchmark, Candidate, ScorerSpec, Se
 from evcore.datasets.benchmarks import load_benchmark
 from evcore.datasets.download import public_url
 from evcore.errors import InputError, suggest
-from evcore.pipeline.addresses import Source, key_variable, locate
+from evcore.pipeline.addresses import Source, locate, same_server
 from evcore.scoring.judges.catalog import JUDGE_IDS
 from evcore.settings import Settings
 from evcore.store.baselines import open_baseline
@@ -40,6 +40,8 @@ class Plan(Section):
     resume: bool = Field(default=False, exclude=True)
     reuse: bool = Field(default=False, exclude=True)
     run_id: str = Field(default_factory=new_run_id, exclude=True)
+    started: str = Field(default="", exclude=True)
+    """The id of the first run of the same command."""
     out: Path = Field(default=Path(), exclude=True)
 
     def stored(self) -> dict[str, Any]:
@@ -64,6 +66,8 @@ def make_plans(settings: Settings) -> list[Plan]:
         raise InputError(f"The benchmark '{benchmark.name}' may mark only one candidate as the reference.")
     variants = sorted(benchmark.candidates, key=lambda variant: not variant.reference) or [Variant()]
     plans = [_plan(benchmark, variant, settings, store) for variant in variants]
+    for plan in plans:
+        plan.started = plans[0].run_id
     for name, count in Counter(plan.name for plan in plans).items():
         if count > 1:
             raise InputError(f"{count} candidates of '{benchmark.name}' are called '{name}'. Give each a `name`.")
@@ -139,7 +143,7 @@ def _plan(benchmark: Benchmark, variant: Variant, settings: Settings, store: Sto
         source = locate(
             model or DEFAULT_MODEL, "candidate", settings, merged.sampling, merged.base_url, variant.base_url
         )
-        source.key_variable = key_variable(source, "candidate", None, settings) if source.is_model else None
+        source.key_variable = variant.key_variable or source.key_variable
         merged.model = variant.model or settings.model or benchmark.model
     prompt = variant.prompt or (variant.agent and variant.agent.prompt)
     name = variant.name or (f"{source.model} {prompt}" if prompt else source.model)
@@ -155,5 +159,6 @@ def _judge(spec: ScorerSpec, benchmark: Benchmark, candidate: Source | None, set
         return candidate.model_copy(update={"sampling": benchmark.judge_sampling})
     model = str(named or (candidate.model if candidate and candidate.is_model else DEFAULT_MODEL))
     source = locate(model, "judge", settings, benchmark.judge_sampling, benchmark.judge_base_url or benchmark.base_url)
-    source.key_variable = key_variable(source, "judge", candidate, settings) if source.is_model else None
+    if candidate and not source.key_variable and same_server(source.base_url, candidate.base_url):
+        source.key_variable = candidate.key_variable
     return source

@@ -7,29 +7,30 @@ import msgspec
 from filelock import FileLock
 
 from evcore.errors import InputError
-from evcore.files import digest
 from evcore.manifest import Manifest
 from evcore.store.run import Run
 from evcore.store.store import Store
 
 
 def comparable_baseline(store: Store, run: Run) -> Run | None:
-    """The run's baseline or, where it was measured otherwise, a copy that is kept beside it to be measured again."""
+    """The run's baseline or, where it was measured otherwise, a copy in the run's folder to be measured again."""
     if run.manifest.baseline is None:
         return None
     baseline, wanted = stored_baseline(store, run.manifest.baseline), run.manifest
-    had, keys = _keys(baseline.manifest), _keys(wanted)
-    if keys.items() <= had.items():
+    if _keys(wanted).items() <= _keys(baseline.manifest).items():
         return baseline
-    folder = baseline.folder / "rescored" / digest(keys)
+    folder = run.folder / "rescored" / baseline.id
     folder.parent.mkdir(exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
-        if not (folder / "copied").exists():
-            shutil.rmtree(folder, ignore_errors=True)
+        if not (folder / "run.json").exists():
             manifest = msgspec.structs.replace(baseline.manifest, rulers=wanted.rulers, descriptors=wanted.descriptors)
-            copy_answers(baseline, folder, manifest)
-            (folder / "copied").touch()
+            copy_answers(baseline, folder, manifest).release()
     return Run(folder)
+
+
+def drop_copies(run: Run) -> None:
+    """The judges' replies that went into them stay remembered."""
+    shutil.rmtree(run.folder / "rescored", ignore_errors=True)
 
 
 def stored_baseline(store: Store, run_id: str) -> Run:
@@ -45,10 +46,10 @@ def rescored_names(baseline: Manifest, run: Manifest) -> list[str]:
 
 def copy_answers(source: Run, folder: Path, manifest: Manifest) -> Run:
     """A run with the same answers. Judges' scores come along where the judge is the same, since they were paid for."""
-    run = Run.create(folder, manifest, source.cases())
-    run.add_answers((slot, row.answer) for slot, row in source.slots())
+    run = Run.start(folder, manifest, source.cases(), ((slot, row.answer) for slot, row in source.slots()))
     changed = rescored_names(source.manifest, manifest)
-    if kept := [name for name, ruler in manifest.rulers.items() if ruler.judge and name not in changed]:
+    kept = [name for name, ruler in manifest.rulers.items() if ruler.judge and name not in changed]
+    if kept and source.manifest.problems == source.manifest.doubts:  # no judge was swapped midway
         run.add_grades(
             (slot, {name: row.scores[name] for name in kept if name in row.scores}) for slot, row in source.slots()
         )

@@ -116,7 +116,9 @@ def _unpack(path: Path, header: _Header, folder: Path) -> None:
     manifest = header.manifest
     if (found := sum(1 for _ in rows())) != manifest.cases * manifest.repeats:
         raise InputError(f"{path} is damaged: it holds {found} of {manifest.cases * manifest.repeats} rows.")
-    run = Run.create(folder, manifest, (row.case for row in rows() if row.repeat == 0))
-    run.add_answers((slot, row.answer) for slot, row in enumerate(rows()))
+    run = Run.start(
+        folder, manifest, (row.case for row in rows() if row.repeat == 0), enumerate(row.answer for row in rows())
+    )
+    run.release()
     run.add_scores((slot, (row.scores, row.descriptors)) for slot, row in enumerate(rows()))
     write_text(folder / "summary.json", as_json(header.summary))

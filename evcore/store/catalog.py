@@ -3,6 +3,7 @@
 import hashlib
 import uuid
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -81,10 +82,10 @@ class Catalog:
         )
         return next(dataset for dataset in reversed(self.datasets(name)) if dataset.hash == content_hash)
 
-    def cases(self, dataset: Dataset) -> Iterator[Case]:
+    def cases(self, dataset: Dataset, limit: int | None = None) -> Iterator[Case]:
         decode = msgspec.json.Decoder(Case).decode
         with reading(path := self._snapshots / f"{dataset.hash}.jsonl"), path.open("rb") as lines:
-            yield from map(decode, lines)
+            yield from map(decode, islice(lines, limit))
 
     def remove_dataset(self, name: str) -> None:
         """Runs keep their own copy of the cases, so none is harmed."""

@@ -19,5 +19,8 @@ class Replies:
     def remove(self, keys: list[str]) -> None:
         self._db.insert("DELETE FROM replies WHERE key = ?", zip(keys))
 
-    def copy_from(self, other: "Replies") -> None:
-        self._db.insert("REPLACE INTO replies VALUES (?, ?)", other._db.execute("SELECT key, body FROM replies"))
+    def copy_from(self, other: "Replies", keys: list[str] | None = None) -> None:
+        every = other._db.execute("SELECT key, body FROM replies")
+        self._db.insert(
+            "REPLACE INTO replies VALUES (?, ?)", every if keys is None else ((key, other.get(key)) for key in keys)
+        )

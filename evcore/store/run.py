@@ -46,12 +46,22 @@ class Run:
         self.folder = folder
 
     @classmethod
-    def create(cls, folder: Path, manifest: Manifest, cases: Iterable[Case]) -> Self:
-        """The manifest is written last: a folder without one is no run."""
-        folder.mkdir(parents=True, exist_ok=True)
+    def start(
+        cls,
+        folder: Path,
+        manifest: Manifest,
+        cases: Iterable[Case],
+        answers: Iterable[tuple[int, Answer]] = (),
+        replies: Replies | None = None,
+    ) -> Self:
+        """A new run, claimed by this process. The manifest is written last: a folder without one is no run."""
         run = cls(folder)
+        run.claim()
         rows = ((position, case.id, _encode(case)) for position, case in enumerate(cases))
         run._db.insert("INSERT OR REPLACE INTO cases VALUES (?, ?, ?)", rows)
+        run.add_answers(answers)
+        if replies:
+            run.replies.copy_from(replies)
         run.manifest = manifest
         run.save()
         return run
@@ -75,7 +85,7 @@ class Run:
 
     def claim(self) -> None:
         """Mark the run as in progress until `release`, or until this process ends in any way."""
-        if self.folder not in _claims:
+        if not self.is_mine:
             self.folder.mkdir(parents=True, exist_ok=True)
             lock = FileLock(self.folder / "claim.lock", thread_local=False)
             lock.acquire()
@@ -97,12 +107,16 @@ class Run:
             return self.manifest.stage
 
     @property
+    def is_mine(self) -> bool:
+        return self.folder in _claims
+
+    @property
     def in_progress(self) -> bool:
         return self.status not in ("finished", "interrupted")
 
     @cached_property
     def replies(self) -> Replies:
-        """Single calls, for cases that take several and for judges whose replies no other run may use."""
+        """Single calls, for cases that take several and for judges."""
         return Replies(self.folder / "replies.db")
 
     def cases(self, positions: Iterable[int] | None = None) -> Iterator[Case]:

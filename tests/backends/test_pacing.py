@@ -157,6 +157,16 @@ def test_an_outage_of_a_minute_is_waited_out(simulate, kind, outage, survives):
         assert began[-1] - began[0] < 75
 
 
+def test_scattered_calls_that_always_fail_are_no_outage(simulate):
+    async def server(request):
+        await asyncio.sleep(0.01)
+        if request.repeat % 20 == 0:
+            raise PassingError("500")
+        return Reply("ok")
+
+    assert sum(isinstance(outcome, CallError) for outcome in simulate(server, calls=1000)[0].values()) == 50
+
+
 def test_a_server_that_fails_every_call_is_given_up_soon(simulate):
     asked = set()
 

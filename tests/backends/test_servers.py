@@ -79,6 +79,8 @@ def test_a_prompt_cut_by_ollamas_v1_is_an_error(use, server):
         ("openai", {"content": None, "reasoning_content": "Paris?"}, "", "Paris?"),
         ("openai", {"content": None, "refusal": "I cannot help."}, "I cannot help.", ""),
         ("openai", {"content": "<think>Paris?</think>\nLyon"}, "Lyon", "Paris?"),
+        ("openai", {"content": "Lyon", "reasoning": {"text": "a"}}, "Lyon", '{"text":"a"}'),
+        ("openai", {"content": [{"type": "thinking", "thinking": "a"}, {"type": "text", "text": "Lyon"}]}, "Lyon", "a"),
         ("ollama", {"content": "Paris?</think>Lyon"}, "Lyon", "Paris?"),
         ("ollama", {"content": "<think>Paris? But"}, "", "Paris? But"),
         ("ollama", {"content": "<think>a</think>Ly<think>b</think>on"}, "Lyon", "a\nb"),
@@ -126,6 +128,11 @@ def test_only_an_optional_schema_is_dropped_where_the_server_refuses_it(use, ser
         (lambda: web.Response(text='{"choices": [{"mess'), PassingError, "not JSON"),
         (lambda: web.json_response({"choices": []}), PassingError, "no chat reply"),
         (lambda: web.json_response({"choices": [{"message": {"content": 5}}]}), PassingError, "no chat reply"),
+        (
+            lambda: web.json_response({"choices": [{"message": {}, "finish_reason": "abort"}]}),
+            PassingError,
+            "broke off",
+        ),
         (lambda: refusal(400, "bad"), RefusedError, "400"),
         (lambda: refusal(429, "insufficient_quota"), RefusedError, "quota"),
         (lambda: refusal(500, 'option "temperature" must be of type float32'), RefusedError, "float32"),
@@ -147,6 +154,14 @@ def test_retry_after_is_read(use, server, headers, wait):
     with pytest.raises(PassingError) as caught:
         use("openai", HELLO)
     assert (caught.value.kind, caught.value.wait) == ("busy", wait)
+
+
+@pytest.mark.parametrize("figure", [-8, 10**400, "12", None, [1]])
+def test_an_implausible_figure_is_dropped_and_the_answer_kept(use, server, figure):
+    figures = {"usage": {"completion_tokens": figure}, "timings": {"prompt_ms": figure}}
+    server.script = lambda body: web.json_response({"choices": [{"message": {"content": "4"}}]} | figures)
+    reply = use("openai", HELLO)
+    assert (reply.text, reply.completion_tokens, reply.latency_ms) == ("4", None, None)
 
 
 def test_an_endless_body_is_given_up(use, server):

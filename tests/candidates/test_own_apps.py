@@ -9,7 +9,7 @@ from tests.support.results import rows_of
 
 APP = """
 import asyncio, time
-from evcore import Case
+from evcore import Answer, Case
 
 def plain(question):
     print("thinking")
@@ -31,6 +31,18 @@ def broken(question):
 
 def stuck(question):
     time.sleep(60)
+
+async def leaving(question):
+    raise SystemExit(1)
+
+async def cancelled(question):
+    raise asyncio.CancelledError
+
+def garbled(question):
+    raise ValueError(chr(0xD800))
+
+def honest(question):
+    return Answer(error="the database is down")
 
 def silent(question):
     pass
@@ -66,7 +78,16 @@ def test_a_functions_retrieval_and_tool_calls_are_kept(evaluate, cases):
 
 
 @pytest.mark.parametrize(
-    ("name", "words"), [("broken", "in broken"), ("stuck", "no reply within 0.1 s"), ("silent", "returned None")]
+    ("name", "words"),
+    [
+        ("broken", "in broken"),
+        ("stuck", "no reply within 0.1 s"),
+        ("silent", "returned None"),
+        ("leaving", "SystemExit"),
+        ("cancelled", "CancelledError"),
+        ("garbled", "ValueError"),
+        ("honest", "database is down"),
+    ],
 )
 def test_a_functions_failure_is_that_cases_error(evaluate, cases, name, words):
     assert words in run(evaluate, f"model: python/app:{name}\ntimeout: 0.1")[0]["error"]

@@ -7,7 +7,8 @@ import pytest
 from aiohttp import web
 
 from evcore.errors import InputError
-from tests.support.model_server import prompt_of
+from evcore.pipeline import concluding
+from tests.support.model_server import ModelServer, prompt_of
 from tests.support.results import ledger_rows, rows_of
 
 BASE = "dataset: sums.csv\nmodel: ollama/sums-80\nretries: 0\n"
@@ -68,6 +69,66 @@ def test_resuming_asks_a_judge_only_what_it_has_not_graded(evaluate, server):
 def test_resuming_a_finished_run_adds_nothing(evaluate, server):
     assert evaluate().run_id == evaluate(resume=True).run_id
     assert (len(server.bodies), len(ledger_rows())) == (40, 1)
+
+
+def test_two_servers_with_one_model_name_share_no_answers(evaluate):
+    evaluate(model="openai/sums-80")
+    other = ModelServer().start()
+    assert evaluate(model="openai/sums-80", base_url=other.url, reuse=True).calls.candidate == 40
+    other.close()
+
+
+def test_resuming_shows_no_older_run_of_a_candidate_that_was_never_reached(evaluate, server, monkeypatch):
+    both = "dataset: sums.csv\ncandidates: [{model: ollama/sums-90}, {model: ollama/sums-80}]"
+    evaluate(both)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(concluding, "write_rows", lambda run: 1 / 0)
+        evaluate(both)
+    evaluate(both, resume=True)
+    assert (len(server.asked("sums-90")), len(server.asked("sums-80")), len(ledger_rows())) == (80, 80, 4)
+
+
+def test_resuming_heeds_a_new_pin_and_skips_a_smaller_run_in_between(evaluate, server):
+    server.script = lambda body: web.Response(status=400) if "1007 " in prompt_of(body) else None
+    evaluate(BASE)
+    server.script = lambda body: None
+    evaluate(BASE, limit=2)
+    assert evaluate(BASE, resume=True).calls.candidate == 1
+    assert evaluate(BASE + "identity: {quantization: Q4_K_M}", resume=True).verdict == "fail"
+
+
+def test_a_listing_that_fails_after_the_last_reply_costs_no_answer(evaluate, cli, server):
+    async def busy(request):
+        return web.Response(status=503)
+
+    server.script = lambda body: server.pages.update({"/api/tags": busy})
+    assert evaluate(BASE + "patience: 0").verdict == "incomplete"
+    assert cli("rescore", "latest", "--json").json["verdict"] == "incomplete"
+    server.pages.clear()
+    resumed = evaluate(BASE + "patience: 0", resume=True)
+    assert (resumed.verdict, resumed.calls.candidate) == ("measured", 0)
+
+
+def test_a_judge_swapped_before_an_outage_misleads_no_later_run(evaluate, server):
+    served = itertools.count()
+
+    def swapped_then_gone(body):
+        if body["model"] != "judge":
+            return None
+        server.weights = "b"
+        return '{"score": 5}' if next(served) < 20 else web.Response(status=401)
+
+    server.script = swapped_then_gone
+    assert evaluate(model="ollama/sums-0", judge="ollama/judge").verdict == "incomplete"
+    server.weights, server.script = "a", lambda body: None
+    assert evaluate(model="ollama/sums-0", judge="ollama/judge").scores["llm-as-judge::base"].mean == 1
+
+
+def test_a_judges_outage_under_early_stopping_is_not_the_candidates_error(evaluate, server):
+    before = evaluate(judge="openai/judge")
+    server.script = lambda body: web.Response(status=401) if body["model"] == "judge" else None
+    after = evaluate(judge="openai/judge", baseline=before.run_id, early_stop=True)
+    assert (after.verdict, after.errors, "judge is gone" in after.headline) == ("incomplete", 0, True)
 
 
 def test_a_recording_replays_offline_with_its_model_and_latency(evaluate, server, folder):

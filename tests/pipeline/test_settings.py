@@ -103,6 +103,7 @@ def test_bad_settings_are_refused(plan, environment, options, message):
         ("scorers: [mach]", {}, "Did you mean 'match'"),
         ("scorers: [match, match]", {}, "its own `name`"),
         ("gate: {thresholds: {matsh: {min_mean: 1}}}", {}, "Did you mean 'match'"),
+        ("candidates: [{model: ollama/sums-10}, {model: ollama/typo}]", {}, "has no model 'typo'"),
         ("template: '{inptu}'", {}, "line 2: the template names 'inptu'"),
         ("", {"model": "ollama/nothing"}, "has no model 'nothing'"),
         ("", {"judge": "ollama/nothing"}, "has no model 'nothing'"),
@@ -114,3 +115,36 @@ def test_bad_input_is_refused_before_any_call(evaluate, server, text, options, m
     with pytest.raises(InputError, match=message):
         evaluate(f"dataset: sums.csv\nmodel: ollama/sums-80\n{text}", **options)
     assert not server.bodies
+
+
+def test_a_candidate_on_its_own_server_gets_only_its_own_key(folder, monkeypatch):
+    monkeypatch.setenv("EVCORE_API_KEY", "k")
+    (folder / "b.yaml").write_text("""
+dataset: sums.csv
+base_url: http://a
+candidates: [{name: a}, {name: b, base_url: "http://b"}, {name: c, base_url: "http://c", key_variable: C_KEY}]
+""")
+    plans = make_plans(load_settings(Options(benchmark="b.yaml")))
+    assert [plan.source.key_variable for plan in plans] == ["EVCORE_API_KEY", None, "C_KEY"]
+
+
+def test_openais_key_stays_with_openai_when_only_the_judge_is_there(plan):
+    addresses = {"base_url": "http://a", "judge_base_url": "https://api.openai.com/v1"}
+    found = plan({"OPENAI_API_KEY": "k"}, model="openai/m", judge="openai/j", **addresses)
+    assert [source.key_variable for source in (found.source, *found.judges.values())] == [None, "OPENAI_API_KEY"]
+
+
+def test_a_stored_runs_judge_is_sent_no_key_unless_it_is_named_today(evaluate, cli, server, monkeypatch):
+    monkeypatch.setenv("EVCORE_JUDGE_API_KEY", "a-secret")
+    evaluate(judge="openai/judge", limit=2)
+    sent = []
+    for flags in ((), ("--judge-base-url", server.url)):
+        server.headers.clear()
+        assert cli("rescore", "latest", *flags).code == 0
+        sent.append({headers.get("Authorization") for headers in server.headers})
+    assert sent == [{None}, {"Bearer a-secret"}]
+
+
+def test_a_key_that_no_header_can_hold_is_refused_without_being_shown(plan):
+    with pytest.raises(InputError, match=r"^EVCORE_API_KEY holds a line break[^$]*$"):
+        plan({"EVCORE_API_KEY": "$ecret\nmore"})

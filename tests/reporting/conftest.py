@@ -34,7 +34,7 @@ def run_of(tmp_path):
             repeats=repeats,
             rulers=rulers or {"match": Ruler("key")},
         )
-        run = Run.create(tmp_path / name, manifest, cases)
+        run = Run.start(tmp_path / name, manifest, cases)
         run.add_answers(enumerate(answer for answer, _ in results))
         run.add_scores((slot, (scores, {})) for slot, (_, scores) in enumerate(results) if scores)
         return run

@@ -163,7 +163,7 @@ def build_judge(spec: ScorerSpec) -> Judge:
     if not low < pass_mark <= high:
         raise InputError(f"The pass_mark of '{spec.label}' must be above {low:g} and at most {high:g}.")
     key = digest(spec.id, code_digest(__name__), repr(sorted(spec.options.items())), fields["question"].template)
-    judge = kind(name=spec.label, key=key, model=shared.get("model"), **fields | {"pass_mark": pass_mark})
+    judge = kind(name=spec.label, key=key, **fields | {"pass_mark": pass_mark})
     if names := shared.get("aggregations"):
         return replace(judge, aggregate=partial(_all_figures, [judge.aggregate, aggregator(names)]))
     return judge

@@ -33,8 +33,6 @@ class Judge(Measure):
     question: Question
     pass_mark: float
     """The lowest score that calls an answer right."""
-    model: str | None = None
-    """Overrides the benchmark's judge."""
     prompts: list[Prompt] = field(default_factory=list)
     pairwise: bool = False
     judges_correctness: bool = False

@@ -64,7 +64,7 @@ def finish(out, request):
         manifest = Manifest(
             id=run_id, candidate="model", plan={}, cases=len(values), rulers={name: Ruler("key")}, **fields
         )
-        run = Run.create(out / "runs" / run_id, manifest, [Case(f"c{at}", "a question") for at in range(len(values))])
+        run = Run.start(out / "runs" / run_id, manifest, [Case(f"c{at}", "a question") for at in range(len(values))])
         answers, scores = [], []
         for at, value in enumerate(values):
             if value is ...:
