@@ -31,6 +31,8 @@ READERS: dict[str, Callable[[Path, Roles], Rows]] = {
     ".xlsx": read_workbook,
 }
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?", re.IGNORECASE)
+_QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+["]""")
+_QUOTED_LIST = re.compile(rf"\s*+\[\s*+(?:(?:{_QUOTED.pattern})\s*+,?\s*+)++\]\s*")  # NumPy prints no commas
 
 
 def read_cases(path: Path, columns: Columns | None = None, *, outputs: bool = False) -> Iterator[Case]:
@@ -86,7 +88,7 @@ def _case_maker(names: tuple[str, ...], roles: Roles) -> Callable[[dict[Any, Any
             case.expected = _gold(row[gold_name], gold_name)
             if row[gold_name] == []:
                 case.columns[gold_name] = []  # no gold, but to a scorer of tool calls it says that none is wanted
-        if output_name:
+        if output_name and not (roles.outputs and row[output_name] is None):
             case.output = typed_text(row[output_name])
         question, messages = row.get(input_name), row.get(messages_name)
         if holds_messages(question):
@@ -129,11 +131,25 @@ def _add_conversation(case: Case, messages: Any, turns: Any) -> None:
 
 def _gold(cell: Any, column: str) -> str | list[str] | None:
     if isinstance(cell, str):
-        if not (cell.lstrip().startswith("[") and lists_golds(column)):
+        if not cell.lstrip().startswith(("[", "{")):
             return str(cell) if cell.strip() else None
-        cell = spelled(cell)
-        if not isinstance(cell, list):
-            raise InputError(f'\'{column}\' is not a valid list. Write it as ["one answer", "another"].')
+        if _QUOTED_LIST.fullmatch(cell) and isinstance(texts := spelled(f"[{','.join(_QUOTED.findall(cell))}]"), list):
+            cell = texts
+        elif cell.lstrip().startswith("[") and lists_golds(column):
+            cell = spelled(cell)
+            if not isinstance(cell, list):
+                raise InputError(f'\'{column}\' is not a valid list. Write it as ["one answer", "another"].')
+    if (spans := _squad_texts(cell, column)) is not None:
+        cell = spans
     if isinstance(cell, list) and not any(isinstance(item, list | dict) for item in cell):
         return [typed_text(item) for item in cell if filled(item)] or None
     return typed_text(cell) or None
+
+
+def _squad_texts(cell: Any, column: str) -> list[Any] | None:
+    """Of SQuAD's `answers`, which is `{"text": [...], "answer_start": [...]}` or a list of such objects, the texts."""
+    spans = spelled(cell) if lists_golds(column) else None
+    spans = spans if isinstance(spans, list) else [spans]
+    if not all(isinstance(span, dict) and span.keys() - {"answer_start"} == {"text"} for span in spans):
+        return None
+    return [text for span in spans for text in (span["text"] if isinstance(span["text"], list) else [span["text"]])]

@@ -24,7 +24,7 @@ _GOLD_LISTS = {plain(name) for rank in NAMES["expected"] for name in rank.split(
 
 
 def lists_golds(column: str) -> bool:
-    """Only under a plural name is the text `["a", "b"]` two golds, so that the gold `[1, 2]` stays one."""
+    """Only under a plural name is the text `[1, 2]` two golds."""
     return plain(column) in _GOLD_LISTS
 
 

@@ -70,7 +70,7 @@ def under_header(header: Header, rows: Iterable[Numbered], roles: Roles, path: P
         [(name, count)] = Counter(names).most_common(1)
         if count > 1:
             raise InputError(f"{count} columns are named '{name}'. Rename them.")
-        roles.assign(names)
+        output = roles.assign(names).get("output")
         roles.check_mapping()
     except InputError as error:
         raise InputError(f"{path}, {unit} {header.number}: {error}") from error
@@ -89,10 +89,11 @@ def under_header(header: Header, rows: Iterable[Numbered], roles: Roles, path: P
                     f"{path}, {unit} {number}: there is one cell where the header has {width}."
                     " Remove the line if it is a note, and put a cell that holds a line break in double quotes."
                 )
-            cells += [""] * (width - len(cells))
-        row = dict(zip(names, cells, strict=False))
+        row: dict[str, Any] = dict(zip(names, cells, strict=False))
+        for name in names[len(cells) :]:
+            row[name] = None if roles.outputs and name == output else ""  # a missing answer is not an empty one
         for name in unnamed:
-            if not row[name].strip():
+            if not (row[name] or "").strip():
                 del row[name]
         yield f"{unit} {number}", row
 
@@ -100,14 +101,19 @@ def under_header(header: Header, rows: Iterable[Numbered], roles: Roles, path: P
 def _records(
     lines: Iterable[str], path: Path, delimiter: str, *, strict: bool, padded: bool, first_line: int = 1
 ) -> Iterator[Numbered]:
-    reader = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=padded)
-    line = first_line
-    try:
-        for cells in reader:
-            yield line, cells
-            line = first_line + reader.line_num
-    except csv.Error as error:
-        raise InputError(
-            f"{path}, line {line}: a cell starts with a double quote but does not end with one ({error})."
-            ' Put the whole cell in double quotes, and write each quote inside it as "".'
-        ) from error
+    latest = ""
+    reader = csv.reader((latest := text for text in lines), delimiter=delimiter, strict=strict, skipinitialspace=padded)
+    while True:
+        line = first_line + reader.line_num
+        try:
+            cells = next(reader, None)
+        except csv.Error as error:
+            if delimiter != "\t" or first_line + reader.line_num > line + 1:
+                raise InputError(
+                    f"{path}, line {line}: a cell starts with a double quote but does not end with one ({error})."
+                    ' Put the whole cell in double quotes, and write each quote inside it as "".'
+                ) from error
+            cells = latest.removesuffix("\n").split("\t")  # plain TSV, in which a quote is only a character
+        if cells is None:
+            return
+        yield line, cells

@@ -1,8 +1,10 @@
 """Users' files as text, and the limits on their size."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO
 
@@ -37,14 +39,14 @@ def read_lines(path: Path) -> Iterator[str]:
 @contextmanager
 def _opened(path: Path) -> Iterator[TextIO]:
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open("rb") as raw, TextIOWrapper(raw, json.detect_encoding(raw.peek(4))) as file:
             yield file
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError as error:
         # The error holds only the block that was being decoded, so count the lines anew.
-        with path.open(encoding="utf-8", errors="replace") as file:
-            line = next(number for number, text in enumerate(file, 1) if "\ufffd" in text)
+        with path.open(encoding=file.encoding, errors="replace") as again:
+            line = next(number for number, text in enumerate(again, 1) if "\ufffd" in text)
         raise InputError(
             f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8 (in Excel: 'CSV UTF-8', or .xlsx)."
         ) from error

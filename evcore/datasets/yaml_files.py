@@ -6,7 +6,7 @@ and so that deep nesting and alias bombs are refused before they are built.
 
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar, get_args, get_origin
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -185,7 +185,7 @@ def _explain(fault: ErrorDetails, path: KeyPath, model: type[BaseModel]) -> str:
         name = _dotted(fault["loc"])
         if fault["type"] == "missing":
             return f"the key '{name}' is missing."
-        return f"unknown key '{name}'. {suggest(str(fault['loc'][-1]), _keys_at(model, fault['loc'][:-1]))}"
+        return f"unknown key '{name}'. {_advice(str(fault['loc'][-1]), model, fault['loc'][:-1])}"
     message = fault["msg"].removeprefix("Value error, ").rstrip(".")
     if fault["input"] is None:
         message = "it is empty. Give it a value, or remove it"
@@ -197,6 +197,27 @@ def _explain(fault: ErrorDetails, path: KeyPath, model: type[BaseModel]) -> str:
         message = "Input should be text. Quote it if it holds ': ' or starts with '{' or '['"
     message = message.replace("Input should", "it should")
     return f"'{_dotted(path)}': {message}." if path else f"{message}."
+
+
+def _advice(key: str, model: type[BaseModel], location: KeyPath) -> str:
+    known = _keys_at(model, location)
+    if sum(name.startswith(key) for name in known) > 1:
+        return f"Known: {', '.join(sorted(known))}."
+    if homes := list(_sections_with(key, model)):
+        depth = min(map(len, homes))
+        places = [f"under '{_dotted(home)}'" if home else "at the top level" for home in homes if len(home) == depth]
+        return f"It belongs {' or '.join(places)}."
+    return suggest(key, known)
+
+
+def _sections_with(key: str, annotation: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
+    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        for name, field in annotation.model_fields.items():
+            if (field.alias or name) == key:
+                yield path
+            yield from _sections_with(key, field.annotation, (*path, field.alias or name))
+    for inner in get_args(annotation):
+        yield from _sections_with(key, inner, (*path, "NAME") if get_origin(annotation) is dict else path)
 
 
 def _dotted(path: KeyPath) -> str:

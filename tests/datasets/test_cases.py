@@ -98,7 +98,27 @@ def test_an_empty_gold_is_none_and_knows_its_line(read):
     assert [(case.expected, case.place) for case in cases] == [("null", "line 2"), (None, "line 4"), (None, "line 5")]
 
 
-def test_only_a_plural_column_lists_golds(read):
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
+@pytest.mark.parametrize(
+    ("name", "cell", "gold"),
+    [
+        ("expected_answer", '["USA", "United States"]', ["USA", "United States"]),
+        ("answer", """['USA', "it's, [us]"]""", ["USA", "it's, [us]"]),
+        ("answers", "['USA' 'United States']", ["USA", "United States"]),
+        ("answer", '["a", 1]', '["a", 1]'),
+        ("answer", '["a"] is a list', '["a"] is a list'),
+        ("answer", '{"text": ["a"]}', '{"text": ["a"]}'),
+        ("answers", {"text": ["Paris", "in Paris"], "answer_start": [3, 0]}, ["Paris", "in Paris"]),
+        ("answers", [{"text": "Paris", "answer_start": 3}], ["Paris"]),
+        ("answers", {"text": [], "answer_start": []}, None),
+    ],
+)
+def test_a_list_of_quoted_texts_is_several_golds(tmp_path, suffix, name, cell, gold):
+    [case] = read_cases(write(tmp_path / f"a{suffix}", [{"input": "q", name: cell}]))
+    assert case.expected == gold
+
+
+def test_only_a_plural_column_lists_numbers_as_golds(read):
     assert read("a.csv", 'input,answer\na,"[1, 2]"')[0].expected == "[1, 2]"
     cases = read("a.csv", "input,answers\na,\"[1.10, 2]\"\nb,\"['x', 'y']\"\nc,plain")
     assert [case.expected for case in cases] == [["1.10", "2"], ["x", "y"], "plain"]
@@ -138,7 +158,8 @@ def test_a_mapping_to_no_column_is_refused(read, name, content, role):
 def test_outputs_need_an_answer_column_but_no_input(read):
     cases = read("a.csv", "generated_answer,expected\nx,1\n,2", outputs=True)
     assert [(case.input, case.output, case.expected) for case in cases] == [("", "x", "1"), ("", "", "2")]
-    assert read("a.jsonl", '{"input": "q", "response": null}', outputs=True)[0].output == ""
+    assert read("a.jsonl", '{"input": "q", "response": null}', outputs=True)[0].output is None
+    assert [case.output for case in read("a.csv", "input,answer,response\na,b\nc,d,", outputs=True)] == [None, ""]
     with pytest.raises(InputError, match=r"no output column among: input, answer, target.*generated_answer"):
         read("a.csv", "input,answer,target\nq,a,b", outputs=True)
 

@@ -10,6 +10,7 @@ CLEAN = 'input,expected\n"Café, or\ntea?",007\nWhy; not?,1.50\n'
     "content",
     [
         "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n").encode("utf-16"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         "Our questions\nExported,2024-01-02\n\n" + CLEAN + ",\n\n",
@@ -30,6 +31,15 @@ def test_a_table_as_people_save_it_gives_the_clean_cases(read, content):
     assert [case.id for case in cases] == [case.id for case in read("b.csv", CLEAN)]
 
 
+def test_a_quote_in_plain_tsv_is_a_character(read):
+    cases = read("a.tsv", 'input\texpected\n"Hello" means?\t"hi" it is\n"two\nlines"\tb\nlast\t"c')
+    assert [(case.input, case.expected, case.place) for case in cases] == [
+        ('"Hello" means?', '"hi" it is', "line 2"),
+        ("two\nlines", "b", "line 3"),
+        ("last", '"c', "line 5"),
+    ]
+
+
 def test_one_column_is_a_table(read):
     assert [case.input for case in read("a.csv", "question\na; b\nprompt")] == ["a; b", "prompt"]
     assert [case.input for case in read("a.tsv", "question\na, b")] == ["a, b"]
@@ -44,7 +54,8 @@ def test_short_rows_long_cells_and_unnamed_columns_are_kept(read):
     ("content", "message"),
     [
         (CLEAN.encode("cp1252"), "line 2: this is not UTF-8 text.*CSV UTF-8"),
-        (CLEAN.encode("utf-16"), "line 1: this is not UTF-8 text"),
+        (CLEAN.encode("utf-16")[:-1], "line 4: this is not UTF-8 text"),
+        ('input\texpected\n"open\tA\nc\td', "line 2: a cell starts with a double quote"),
         (b"input\n" + b"q\n" * 9000 + b"\xe9", "line 9002: this is not UTF-8"),
         ("input,expected\nA, B or C?,A", "line 2: there are more cells than the header's 2"),
         ("input,expected\nbroken\nline,A", "line 2: there is one cell where the header has 2"),
