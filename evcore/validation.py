@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
@@ -27,7 +28,25 @@ def check_options(function: Callable[..., Any], options: dict[str, Any], owner: 
     checked = {}
     for name, value in options.items():
         try:
-            checked[name] = TypeAdapter(types.get(name, Any)).validate_python(value)
-        except ValidationError as error:
-            raise InputError(f"Option '{name}' of '{owner}': {error.errors()[0]['msg']}.") from error
+            checked[name] = _convert(TypeAdapter(types.get(name, Any)), value)
+        except InputError as error:
+            raise InputError(f"Option '{name}' of '{owner}': {error}") from error
     return checked
+
+
+def _convert(adapter: TypeAdapter[Any], value: Any) -> Any:
+    """A whole number will do as text. A decimal will not, since `1.10` has by now become 1.1."""
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        with suppress(ValidationError):
+            return adapter.validate_python(_digits_as_text(value))
+        fault = error.errors()[0]
+        hint = " Put each text in quotes." if fault["type"] == "string_type" else ""
+        raise InputError(f"{fault['msg']}.{hint}") from error
+
+
+def _digits_as_text(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_digits_as_text, value))
+    return str(value) if type(value) is int else value

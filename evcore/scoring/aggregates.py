@@ -23,7 +23,8 @@ def aggregator(names: Sequence[str], shares: Shares | None = None) -> Callable[[
         raise InputError(f"'aggregations' must be a list of {', '.join(AGGREGATIONS)}.")
     for name in names:
         if name not in AGGREGATIONS:
-            raise InputError(f"There is no aggregation '{name}'. {suggest(str(name), AGGREGATIONS)}")
+            meant = str(name).lower().replace("mean", "average").replace("avg", "average")
+            raise InputError(f"There is no aggregation '{name}'. {suggest(meant, AGGREGATIONS)}")
     return partial(_aggregate, tuple(names), shares)
 
 

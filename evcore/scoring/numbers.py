@@ -13,13 +13,14 @@ NUMBER_WORDS = {word: value for value, word in enumerate(f"{_SMALL} seventeen ei
     word: 20 + 10 * place for place, word in enumerate(_TENS.split(" "))
 }
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12, "万": 4, "萬": 4, "亿": 8, "億": 8}
+_MONEY_SCALES = {"k": 3, "m": 6, "b": 9, "bn": 9}  # without a currency, 300K and 5m are measures
 _UNITS = "st|nd|rd|th|[kcm]?m|[km]?g|m?l|m?s|h|hrs?|mins?|ft|in|lbs?|oz|mph|[kmgt]b|[kmg]?hz|k?wh?|v|[ap]m|usd|eur"
 _LETTER = r"a-z\u00df-\u00f6\u00f8-\u052f"
 _CURRENCY = "$€£¥₹₩฿₽"
 
 NUMBER = re.compile(
     rf"""(?=[-\d.nm{_CURRENCY}])
-    (?P<minus>(?<![{_LETTER}\d)%-])-|(?<![\d)]\ )\b(?:negative|minus)\ )?[{_CURRENCY}]?
+    (?P<minus>(?<![{_LETTER}\d)%-])-|(?<![\d)]\ )\b(?:negative|minus)\ )?(?P<money>[{_CURRENCY}])?
     (?<![{_LETTER}\d^])(?<!\d[.:/])(?<!\^-)(?<![a-z]_)
     (?>(?P<plain>\d{{1,400}}+(?:\.\d{{1,400}}+)?+(?![.,/\ ']\ ?\d|\ /)|(?<!\.)\.\d{{1,400}})
       | (?:(?P<whole>\d{{1,9}})\ )?(?P<over>\d{{1,30}})\ ?/\ ?(?P<under>\d{{1,30}})(?!\.?\d|,\d)
@@ -29,17 +30,23 @@ NUMBER = re.compile(
         (?!,?\d)
       | (?P<listed>\d{{1,400}}(?:\.\d{{1,400}})?))
     (?:(?:e|\ ?[x×*·]\ ?10\^)(?P<tens>[-+]?\d{{1,3}})|\^(?P<power>-?\d{{1,2}}))?+
-    (?:\ ?(?P<scale>{"|".join(_SCALES)})(?![a-z]))?+
+    (?:\ ?(?P<scale>{"|".join(_SCALES)})(?![a-z])|(?(money)(?P<short>k|m|bn?)(?![\w$])|(?!)))?+
     (?P<percent>\ ?(?:%|per\ ?cent\b))?+
     (?=(?:{_UNITS})?(?![{_LETTER}\d]))(?![.:/]\d)""",
     re.VERBOSE,
 )
 _WORD = "|".join([*NUMBER_WORDS, *list(_SCALES)[:5]])
 _SPELLED = re.compile(
-    rf"\b(?!(?<=no )one\b|(?<=the )one\b|(?<=this )one\b|(?<=which )one\b|one (?:of|another)\b)"
+    r"\b(?!one (?:of|another|can|cannot|could|may|might|must|should|would|moment)\b)"
     rf"(?:{_WORD})\b(?:(?:[ -]|(?<=hundred) and |(?<=thousand) and )(?:{_WORD})\b){{0,12}}"
     r"(?![ -](?:half|third|quarter|fourth|fifth))"
 )
+# "That one" and "a tough one" count nothing. A word in -s, as in "that leaves one", is taken for a verb.
+_BEFORE_PRONOUN = re.compile(
+    r"\b(?:an?|the|this|that|which|no|any|each|every|another|my|your)(?: very| \w+ly)?(?: \w*[^\Ws])? \Z"
+)
+_ROOT_BEFORE = re.compile(r"(?:(?:√|sqrt|root of)[ ({]{0,2}(?:[\d.]+[)}]{1,2}/)?|(?:π|\bpi)/)\Z")
+_ROOT_AFTER = re.compile(r"(?: ?[-+*/×·])? ?\\?(?:√|sqrt|π|pi\b)")
 _RAISED_OR_VULGAR = re.compile("[⁻⁰¹²³⁴-⁹]+|[¼-¾⅐-⅞]")
 _LATEX = [
     (re.compile(pattern), plain)
@@ -63,6 +70,8 @@ class Number(Record):
     value: Fraction | int
     percent: bool
     text: str
+    irrational: bool = False
+    """It is only a part of a value, as 2 is of √2 or 2π."""
 
     def equals(self, other: "Number", tolerance: float = 0) -> bool:
         """50% equals both 50 and 0.5, because a gold often leaves the sign out."""
@@ -96,8 +105,10 @@ def numbers_in(text: str) -> list[Number]:
 
 def read(found: re.Match[str]) -> Number | None:
     """The value of a match of NUMBER. A division by zero has none."""
+    text, (start, end) = found.string, found.span()
+    irrational = bool(_ROOT_AFTER.match(text, end) or _ROOT_BEFORE.search(text, start - 12, start))
     if found[0].isdecimal():
-        return Number(int(found[0]), False, found[0])
+        return Number(int(found[0]), False, found[0], irrational)
     value: Fraction | int
     try:
         if found["over"]:
@@ -110,14 +121,16 @@ def read(found: re.Match[str]) -> Number | None:
             value = Fraction(value) ** int(found["power"])
     except ZeroDivisionError:
         return None
-    if found["tens"] or found["scale"]:
-        value *= Fraction(10) ** (int(found["tens"] or 0) + _SCALES.get(found["scale"], 0))
-    return Number(-value if found["minus"] else value, bool(found["percent"]), found[0])
+    if tens := int(found["tens"] or 0) + _SCALES.get(found["scale"], 0) + _MONEY_SCALES.get(found["short"], 0):
+        value *= Fraction(10) ** tens
+    return Number(-value if found["minus"] else value, bool(found["percent"]), found[0], irrational)
 
 
 def spelled_in(text: str) -> Iterator[Number]:
     """Whole numbers in English words."""
     for found in _SPELLED.finditer(text):
+        if found[0] == "one" and _BEFORE_PRONOUN.search(text, found.start() - 40, found.start()):
+            continue
         total = group = 0
         for word in re.split(" and |[ -]", found[0]):
             if word in NUMBER_WORDS:

@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import pkgutil
+import re
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -13,6 +14,7 @@ from typing import Any
 import msgspec
 
 from evcore.benchmark import ScorerSpec
+from evcore.datasets.roles import NAMES
 from evcore.errors import InputError, suggest
 from evcore.files import digest
 from evcore.project import load_function
@@ -29,6 +31,8 @@ for _module in pkgutil.iter_modules(builtin.__path__):
 SCORER_IDS = tuple(sorted(BUILT_IN))
 
 _USERS = Traits(needs_expected=False, columns=None, aggregations=(), can_hang=True)
+_PLAIN_TYPE = re.compile(r"'?(?:Optional\[)?(?:str|bytes|int|float|bool|list|dict)\b")
+_TEXT_NAMES = {*" ".join(NAMES["expected"] + NAMES["output"]).split(), "actual", "text"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +95,21 @@ def _users_function(name: str) -> Callable[..., Any]:
         inspect.signature(function).bind("case", "answer", **dict.fromkeys(option_parameters(function)))
     except (TypeError, ValueError) as error:
         raise InputError(f"The scorer '{name}' must take (case, answer), then options after a `*`: {error}.") from error
+    if _wants_other_arguments(function):
+        raise InputError(
+            f"The scorer '{name}' must take (case: Case, answer: Answer), not {inspect.signature(function)}."
+            " The reply is `answer.text`, and the gold is `case.expected`."
+        )
     return function
+
+
+def _wants_other_arguments(function: Callable[..., Any]) -> bool:
+    """By its types, or without them by a first name such as `output` or `expected`."""
+    first, *rest = inspect.signature(function).parameters.values()
+    if first.annotation is first.empty and first.name in _TEXT_NAMES:
+        return True
+    types = [inspect.formatannotation(each.annotation) for each in (first, *rest[:1]) if each.kind != each.KEYWORD_ONLY]
+    return any(map(_PLAIN_TYPE.match, types)) or types[0].rstrip("'").endswith("Answer")
 
 
 def _scale(value: object, owner: str) -> tuple[float, float]:

@@ -24,6 +24,10 @@ def case(**columns):
         ("basic::equality", "Paris", "Paris", {}, 1),
         ("basic::equality", "Paris", "Paris.", {}, 0),
         ("basic::equality", ["a", "b"], "b", {}, 1),
+        ("basic::equality", ["a", "b"], '["a", "b"]', {}, 1),
+        ("basic::equality", ["a", "b"], '["a", "c"]', {}, 0),
+        ("contains", None, "in 30 days", {"value": 30}, 1),
+        ("contains", None, "in 30 days", {"value": ["days", 31], "all": True}, 0),
         ("basic::subset_of", "5", "It is 25", {}, 1),
         ("basic::subset_of", "Paris", "paris", {}, 0),
         ("basic::subset_of", ["", "x"], "y", {}, 0),
@@ -52,10 +56,10 @@ def test_values(score, scorer_id, gold, reply, options, value):
     ("scorer_id", "row", "options", "message"),
     [
         ("contains", case(), {}, "nothing to look for"),
-        ("regex", case(), {"pattern": "("}, "not a regular expression"),
+        ("regex", Case("1", "", "("), {}, "not a regular expression"),
         (CHOICE, Case("1", "", "Paris"), {}, "not a letter"),
         ("json_schema", case(), {}, "needs a JSON Schema"),
-        ("json_schema", case(), {"schema": {"type": "text"}}, "not valid"),
+        ("json_schema", case(schema={"type": "text"}), {}, "not valid"),
         ("basic::ifeval", case(), {}, "instruction_id_list"),
         ("basic::ifeval", case(instruction_id_list=["punctuation:no_coma"]), {}, "'punctuation:no_comma'"),
         ("basic::ifeval", case(instruction_id_list=["keywords:existence"]), {}, "needs the option 'keywords'"),
@@ -87,6 +91,11 @@ def test_anls_stands_beside_docvqa(score_all):
         ("A is wrong, and D is correct.", "D"), ('{"answer": "B"}', "B"), ("答案：Ｃ", "C"), ("答案是B。", "B"),
         ("Respuesta: D", "D"), ("La réponse est E.", "E"), ("Antwort: A", "A"), ("Ответ: B", "B"), ("정답: C", "C"),
         ("الإجابة: ب", "B"), ("उत्तर: D", "D"), ("A dog barks.", None), ("", None),
+        ("The capital of France is:\n\nB. Paris", "B"), ("I think it is B.", "B"), ("It's B", "B"),
+        ("My choice: B", "B"), ("A) London - wrong\nB) Paris - correct\nC) Rome - incorrect", "B"),
+        ("The answer is B. A common wrong answer is C.", "B"), ("Answer: A, B and C", None), ("It is A or B.", None),
+        ("The incorrect answer is A", None), ("Answer: B, A and C are wrong.", "B"), ("A. London\nB. Paris", None),
+        ("The answer is A. Wait, no: it is B.", "B"),
     ],
 )  # fmt: skip
 def test_chosen_letter(reply, letter):
@@ -111,6 +120,16 @@ def test_maths(score_all):
         ("2", r"\boxed{2\sqrt{3}}", 0),
         ("5", "I don't know.", 0),
         ("5", "", 0),
+        ("-5", "The answer is −5", 1),
+        ("5", "The answer is −5", 0),
+        ("18", "The answer is **18**. It took 3 steps.", 1),
+        ("3", r"\boxed{2} wait, wrong. \boxed{3}", 1),
+        ("2", r"\boxed{2} wait, wrong. \boxed{3}", 0),
+        ("2, 3", r"The roots are $\boxed{2}$ and $\boxed{3}$.", 1),
+        ("2", "The answer is 2√2", 0),
+        (r"2\sqrt{2}", "The answer is 2√2", 1),
+        ("√8", "The answer is 2*sqrt(2).", 1),
+        (r"2\pi", "It is 2π, as expected.", 1),
     ]
     scores = score_all("basic::regex_parser_math_response", [row[:2] for row in rows])
     assert [each.value for each in scores] == [row[2] for row in rows]
@@ -157,7 +176,7 @@ def test_a_remote_reference_is_never_fetched(score, keyword):
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        result = score("json_schema", case(), "{}", schema={keyword: f"http://127.0.0.1:{server.server_port}/s.json"})
+        result = score("json_schema", case(schema={keyword: f"http://127.0.0.1:{server.server_port}/s.json"}), "{}")
         server.shutdown()
     assert result.value is None
     assert asked == []

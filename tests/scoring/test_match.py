@@ -33,6 +33,17 @@ RIGHT = [
     ("30", "Refunds take 30 days [1][2]."), ("42", "[42]"), ("42", "42\n\nExplanation: 6 times 7"),
     ("42", "Answer: The cost is $42 for 3 items.\n\nSee 5."), ("42", "Answer: Take 2 steps. Add. The total is 42."),
     ("42", "To find the final answer, multiply 6 by 7.\nThis gives 42."),
+    ("72", "Natalia sold **48** clips in April and **24** in May, for a total of 72 clips."),
+    ("18", "Janet has **16 eggs**. After using 7 she sells the rest, earning $18."),
+    ("72", "She sold **72** clips (48 in April, 24 in May)."), ("72", "She sold **72** in all: 48 first and 24 later."),
+    ("18", "She makes **$18**.\n\nLet me know if you'd like 2 more examples!"), ("42", "**42**\n\nThat is 6 times 7."),
+    ("1", "One."), ("1", "That leaves one."), ("1", "A cyclops has one eye."), ("100", "It is the full one hundred."),
+    ("43", "The answer is 42. Wait, no: it is 43."), ("43", r"\boxed{42} Actually, it's 43."),
+    ("42", "The answer is 42. Wait, let me check in 3 steps."), ("42", "The answer is 42. The wrong answer is 43."),
+    ("42", "42\nConfidence: 95%"), ("42", "It is 42, and I'm 90% sure."), ("70000", "$70k"), ("1500000", "€1.5M"),
+    ("5", "5m"), ("5", "$5m$"), ("12", "The answer is √144 = 12."), ("Yes", "Yes, there is no doubt."),
+    ("no", "No. Some would say yes."), ("yes", "No doubt: yes."), ("no", "Yes. Wait, actually no."),
+    (["café", "thé"], r'["caf\u00e9", "th\u00e9"]'),
 ]  # fmt: skip
 WRONG = [
     ("5", "The answer is 25"), ("-5", "5"), ("5", "-5"), ("3.14", "33.14"), ("42", "42abc"), ("4", "42abc"),
@@ -44,6 +55,12 @@ WRONG = [
     ("Paris", "Parisian"), ("cat", "concatenate"), ("no", "I know"), ("can", "I can't"), ("café", "cafe"),
     ("42 km", "3.42 km"), ("42 km", "-42 km"), ("1.2.3", "1.2.3.4"), ("राम", "रामायण"), ("ป", "ป่า"),
     ("A", "The answer is B, a good one."), ("A", "A hard question."), ("I", "I don't know."), ("C", "Use C++"),
+    ("16", "Janet has **16 eggs**. After using 7 she sells the rest, earning $18."),
+    ("1", "I'm sorry, I can't answer that one."), ("1", "That's a tough one! I don't know."), ("1", "One cannot say."),
+    ("2", "The answer is √2"), ("2", "The answer is sqrt(2)"), ("2", "It is 2√3."), ("2", "About 2π"), ("2", "π/2"),
+    ("42", "The answer is 42. Wait, no: it is 43."), ("70", "$70k"), ("A", "Answer: A, B and C"),
+    ("Yes", "No. Some would say yes, but they are wrong."), ("no", "Yes, there is no doubt."),
+    ("True", "False. It is not true."), ("true", "**Answer:** No, that is not true."), ("yes", "Yes. Wait, no."),
 ]  # fmt: skip
 
 

@@ -42,6 +42,11 @@ def build(scorer_id, **options):
         ("match", {"tolerence": 1}, "Did you mean 'tolerance'"),
         ("match", {"tolerance": -1}, "tolerance"),
         ("match", {"aggregations": ["medain"]}, "Did you mean 'median'"),
+        ("match", {"aggregations": ["mean"]}, "Did you mean 'average'"),
+        ("regex", {"pattern": "("}, "Option 'pattern' of 'regex': .* not a regular expression"),
+        ("json_schema", {"schema": {"type": "text"}}, "Option 'schema' of 'json_schema': .* not valid"),
+        ("contains", {"value": ""}, "Option 'value' of 'contains'"),
+        ("contains", {"value": 1.10}, "in quotes"),
         ("no_such_module:f", {}, "Cannot import"),
         ("os:getcwd", {}, r"must take \(case, answer\)"),
         ("operator:eq", {"scale": [5, 1]}, "scale"),
@@ -50,6 +55,15 @@ def build(scorer_id, **options):
 def test_bad_specs(scorer_id, options, message):
     with pytest.raises(InputError, match=message):
         build(scorer_id, **options)
+
+
+@pytest.mark.parametrize(
+    "parameters", ["output: str, expected: str", "a: 'str', b", "case, answer: str", "output, expected", "answer, case"]
+)
+def test_a_scorer_that_wants_other_arguments_is_refused(users_module, parameters):
+    module = users_module(f"def check({parameters}): return 1")
+    with pytest.raises(InputError, match=r"must take \(case: Case, answer: Answer\)"):
+        build(f"{module}:check")
 
 
 def test_every_scorer_is_listed_and_survives_pickling():

@@ -5,20 +5,25 @@ import re
 from pydantic import NonNegativeFloat
 
 from evcore.cases import Answer, Case, Score
-from evcore.scoring.choices import chosen_letter
-from evcore.scoring.final import final_number
+from evcore.scoring.builtin.text import spells_the_list
+from evcore.scoring.choices import chosen_letter, marks_a_letter
+from evcore.scoring.final import correction, final_number
 from evcore.scoring.numbers import NUMBER, Number, read, tidy
 from evcore.scoring.registry import scorer
 from evcore.scoring.words import fold, has_words
 
 _ARTICLE_OR_PRONOUN = re.compile(r"(?:^|(?<=[.!?] ))A (?=[a-z])|\bI[ '’](?=[a-z])", re.MULTILINE)
+_AFFIRMS = {"yes": True, "true": True, "no": False, "false": False}
+_VERDICT = re.compile(
+    rf"\W*+(?:(?:the )?(?:final |short )?answer(?: is)?\W++)?({'|'.join(_AFFIRMS)})[*_\"']*(?:[.,!:;\n—]| [-–—(]|$)"
+)
 
 
 @scorer("match")
 def match(case: Case, answer: Answer, *, tolerance: NonNegativeFloat = 0) -> Score:
     """A text gold stands in the reply as whole words; a numeric gold equals the reply's final number."""
     golds = case.golds
-    if answer.text and answer.text in golds:
+    if (answer.text and answer.text in golds) or spells_the_list(case, answer):
         return Score(1.0)
     numbers, phrases = [], []
     for gold in golds:
@@ -54,6 +59,13 @@ def _has_phrase(reply: str, folded: str, gold: str) -> bool:
     if len(gold) == 1 and "A" <= gold <= "J":
         # An option's letter. As mere words, A and I stand in most English replies.
         letter = chosen_letter(reply)
-        return letter == gold if letter else has_words(_ARTICLE_OR_PRONOUN.sub("", reply), gold)
+        if letter or marks_a_letter(reply):
+            return letter == gold
+        return has_words(_ARTICLE_OR_PRONOUN.sub("", reply), gold)
     phrase = fold(gold)
-    return has_words(folded, phrase.rstrip(".。!") or phrase)
+    phrase = phrase.rstrip(".。!") or phrase
+    if phrase in _AFFIRMS:
+        verdict = _VERDICT.match(correction(reply).lower()) or _VERDICT.match(reply.lower())
+        if verdict and _AFFIRMS[verdict[1]] != _AFFIRMS[phrase]:
+            return False
+    return has_words(folded, phrase)

@@ -10,6 +10,11 @@ from evcore.scoring.registry import scorer
 
 _PROSE_OR_DELIMITED = re.compile(r"(?<![\\{A-Za-z])[A-Za-z]{3}|[$\n#:]|\\[(\[]|\\boxed|\*\*")
 _BARE_DOLLAR = re.compile(r"(?<!\\)\$")
+_BOLD = re.compile(r"(?<![\w)])\*\*([^*\n]+)\*\*")
+_SIGNS = str.maketrans({"−": "-", "×": r"\times ", "π": r"\pi "})
+_ROOT = re.compile(r"(?:√|(?<![\\a-z])sqrt(?=\()) ?(?:\(([^()]*)\)|(\d+(?:\.\d+)?|[a-zπ]))")
+_ARITHMETIC = re.compile(r"(?:sqrt|√[a-z]\b|[-−+*×/()√π\d]|\.\d| (?=[-−+*×/√π\d]|sqrt))+")
+_WORD_BETWEEN_BOXES = re.compile(r"(?<![\\{a-z])(?!and\b|or\b)[a-z]{2,}+(?![^{}]{0,40}\})", re.IGNORECASE)
 
 
 @scorer("basic::regex_parser_math_response", can_hang=True, libraries=("math_verify",))
@@ -22,8 +27,7 @@ def math_response(case: Case, answer: Answer) -> Score:
     golds = [found for gold in case.golds for found in _parse(_as_latex(gold))]
     if not golds:
         return Score(None, "the expected answer cannot be read as mathematics")
-    text = answer.text.strip()
-    given = _parse(text if _PROSE_OR_DELIMITED.search(text) else f"${text.rstrip('.')}$")
+    given = _parse(_readable(answer.text))
     if not given:
         return Score(0.0, "the reply has no final expression")
     equal = verify(golds, given, float_rounding=_decimals(golds), timeout_seconds=None)
@@ -36,9 +40,25 @@ def _parse(text: str) -> list[Any]:
     return list(parse(text, parsing_timeout=0))
 
 
+def _readable(reply: str) -> str:
+    """The reply as math-verify needs it, which knows no Markdown or Unicode signs and joins all boxes into a set."""
+    text = _BOLD.sub(r"\1", reply.strip())
+    first, last = text.find(r"\boxed"), text.rfind(r"\boxed")
+    text = text[max((word.end() for word in _WORD_BETWEEN_BOXES.finditer(text, first, last)), default=0) :]
+    if not _PROSE_OR_DELIMITED.search(text):
+        text = f"${text.rstrip('.')}$"
+    elif "\\" not in text and text.count("$") < 2:
+        text = _ARITHMETIC.sub(lambda run: f" ${run[0].strip()}$" if re.search("[√π]|sqrt", run[0]) else run[0], text)
+    return _latex_signs(text)
+
+
+def _latex_signs(text: str) -> str:
+    return _ROOT.sub(r"\\sqrt{\1\2}", text).translate(_SIGNS)
+
+
 def _as_latex(gold: str) -> str:
     """A gold may be bare, between dollar signs, or the end of a worked solution."""
-    gold = boxed(gold) or gold.rpartition("#### ")[2].strip()
+    gold = _latex_signs(boxed(gold) or gold.rpartition("#### ")[2].strip())
     return gold if len(_BARE_DOLLAR.findall(gold)) > 1 or gold.startswith((r"\(", r"\[")) else f"${gold.strip('$')}$"
 
 

@@ -1,9 +1,10 @@
 """Replies that must follow a JSON Schema."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
+from pydantic import AfterValidator
 
 from evcore.cases import Answer, Case, Score
 from evcore.cells import column, structured
@@ -21,10 +22,13 @@ def _validator(case: Case, *, schema: dict[str, Any] | None = None) -> Any:
     return _compile(msgspec.json.encode(found))
 
 
+_Schema = Annotated[dict[str, Any], AfterValidator(lambda schema: _compile(msgspec.json.encode(schema)).schema)]
+
+
 @scorer(
     "json_schema", needs_expected=False, columns=_COLUMNS, check=_validator, can_hang=True, libraries=("jsonschema",)
 )
-def json_schema(case: Case, answer: Answer, *, schema: dict[str, Any] | None = None) -> Score:
+def json_schema(case: Case, answer: Answer, *, schema: _Schema | None = None) -> Score:
     """The reply is JSON that follows the option `schema`, or the row's `json_schema`."""
     validator = _validator(case, schema=schema)
     try:

@@ -2,17 +2,28 @@
 
 import re
 from collections.abc import Iterable
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
 
 from evcore.cases import Answer, Case, Score
+from evcore.cells import structured
 from evcore.errors import InputError
 from evcore.scoring.registry import scorer
 from evcore.scoring.words import fold
+
+_Text = Annotated[str, Field(min_length=1)]
 
 
 @scorer("basic::equality")
 def equality(case: Case, answer: Answer) -> bool:
     """The reply is exactly the gold."""
-    return answer.text in _filled(case)
+    return answer.text in _filled(case) or spells_the_list(case, answer)
+
+
+def spells_the_list(case: Case, answer: Answer) -> bool:
+    """A list that is read as several golds may have been meant as one."""
+    return isinstance(case.expected, list) and structured(answer.text) == case.expected
 
 
 @scorer("basic::subset_of")
@@ -31,7 +42,7 @@ def _wanted(case: Case, *, value: str | list[str] | None = None, **_: object) ->
 
 @scorer("contains", needs_expected=False, check=_wanted)
 def contains(
-    case: Case, answer: Answer, *, value: str | list[str] | None = None, all: bool = False, ignore_case: bool = True
+    case: Case, answer: Answer, *, value: _Text | list[_Text] | None = None, all: bool = False, ignore_case: bool = True
 ) -> Score:
     """The reply contains the gold, or the option `value`. Of a list any one will do, unless `all` is set."""
     plain = fold if ignore_case else str
@@ -42,15 +53,22 @@ def contains(
     return Score(1.0)
 
 
-def _patterns(case: Case, *, pattern: str | None = None, ignore_case: bool = False) -> list[re.Pattern[str]]:
+def _compile(pattern: str, ignore_case: bool = False) -> re.Pattern[str]:
     try:
-        return [re.compile(text, re.IGNORECASE if ignore_case else 0) for text in _wanted(case, value=pattern)]
+        return re.compile(pattern, re.IGNORECASE if ignore_case else 0)
     except (re.error, RecursionError, OverflowError) as error:
-        raise InputError(f"'{pattern or case.expected!s:.80}' is not a regular expression: {error}.") from error
+        raise InputError(f"'{pattern:.80}' is not a regular expression: {error}.") from error
+
+
+def _patterns(case: Case, *, pattern: str | None = None, ignore_case: bool = False) -> list[re.Pattern[str]]:
+    return [_compile(text, ignore_case) for text in _wanted(case, value=pattern)]
+
+
+_Pattern = Annotated[_Text, AfterValidator(lambda text: _compile(text).pattern)]
 
 
 @scorer("regex", needs_expected=False, check=_patterns, can_hang=True)
-def regex(case: Case, answer: Answer, *, pattern: str | None = None, ignore_case: bool = False) -> bool:
+def regex(case: Case, answer: Answer, *, pattern: _Pattern | None = None, ignore_case: bool = False) -> bool:
     """The regular expression in the gold, or in the option `pattern`, is found in the reply."""
     return any(each.search(answer.text) for each in _patterns(case, pattern=pattern, ignore_case=ignore_case))
 

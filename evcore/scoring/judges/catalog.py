@@ -42,6 +42,10 @@ _PROVIDED = {*case_values(Case("", "")), *OUTPUT_NAMES, "history", "context", "t
 _CORRECTNESS = {"judges_correctness": True, "examples": samples.CORRECTNESS}
 
 
+class _Sameness(Labels):
+    keys = (*Labels.keys, "same")
+
+
 def _base(*, prompt: str = "judge-base") -> Fields:
     """How good the answer is, from 1 to 5, with a rationale. It uses the gold where there is one."""
     return _asking(prompt, Scale(1, 5)) | _CORRECTNESS
@@ -55,7 +59,8 @@ def _simpleqa(*, prompt: str = "judge-simpleqa") -> Fields:
 
 def _same(*, prompt: str = "judge-same", scale: Bounds = (0, 1)) -> Fields:
     """Yes or no: does the answer say the same as the gold? It suits small judges."""
-    return _asking(prompt, _YES_NO, reasoned=False) | _CORRECTNESS | {"scale": scale, "needs_expected": True}
+    form = _Sameness(_YES_NO.values)
+    return _asking(prompt, form, reasoned=False) | _CORRECTNESS | {"scale": scale, "needs_expected": True}
 
 
 def _rubric(*, criteria: list[str] | None = None, prompt: str = "judge-rubric", scale: Bounds = (0, 1)) -> Fields:

@@ -9,14 +9,18 @@ from typing import Any, ClassVar
 
 from evcore.cases import Score
 from evcore.prompts import as_text
+from evcore.scoring.final import correction
+from evcore.scoring.numbers import NUMBER_WORDS
 from evcore.signals import parse_json
 
 _REASON_KEYS = ("reasoning", "reason", "rationale", "explanation")
 _MARKUP = r"""[\s*_`"'\[(]{0,12}"""
 _NUMBER = (
     r"(?P<said>-?\d{1,9}(?:\.\d{1,9})?(?:[*\])]{0,2} ?\(?(?:/|out of) ?\d{1,9})?+)"
-    r"(?![^\W_]|[.,]\d| ?%| ?(?:[-–]|to|or) ?\d)"
+    r"(?![^\W_]|[.,]\d| ?%| ?(?:[-–]|to|or) ?\d|\*{0,2} (?:if|when|unless)\b)"
 )
+_WORD = rf"(?P<said>{'|'.join(NUMBER_WORDS)})(?=[*.]{{0,3}}(?:\n|$))"
+_BOOLEANS = {"true": "yes", "false": "no"}
 _HYPOTHETICAL = re.compile(r"(?i)(?:\b(?:not|cannot|never|if|unless|for|than)\b|n['’]t\b)[^.,;:!?\n]*\Z")
 
 
@@ -56,7 +60,7 @@ class Form(ABC):
         elif any(echo in _squeezed(text) for echo in {_squeezed(reply), _squeezed(as_text(parsed))} for text in data):
             return None
         else:
-            fields = {key.casefold(): as_text(value) for key, value in parsed.items()}
+            fields = {key.casefold(): as_text(value) for key, value in _unwrapped(parsed).items()}
             score = self.score(next((fields[key] for key in self.keys if key in fields), ""))
             reason = next((fields[key] for key in _REASON_KEYS if key in fields), "")
         return score and Score(score.value, reason, score.label)
@@ -74,7 +78,8 @@ class Form(ABC):
 
         for matches in candidates():
             if own := [self.score(match["said"]) for match in matches if _gist(match["said"]) not in planted]:
-                return own[0] if all(score == own[0] for score in own) else None
+                taken_back = correction(reply[reply.rfind(matches[-1][0]) :])
+                return own[0] if all(score == own[0] for score in own) and not taken_back else None
         return None
 
     @cached_property
@@ -115,7 +120,7 @@ class Scale(Form):
         return {"type": "number", "minimum": self.low, "maximum": self.high}
 
     def score(self, said: str) -> Score | None:
-        match = re.fullmatch(r"(?i)(-?\d+(?:\.\d+)?)(?:[*\]() ]*(?:/|out of) ?(\d+))?", said.strip())
+        match = re.fullmatch(r"(?i)(-?\d+(?:\.\d+)?)(?:[*\]() ]*(?:/|out of) ?(\d+))?", _in_digits(said))
         if not match or float(match[2] or self.high) != self.high or not self.low <= float(match[1]) <= self.high:
             return None
         return Score(float(match[1]))
@@ -126,13 +131,16 @@ class Scale(Form):
             r"|(?:give|rate|score|grade) (?:it|this|(?:this|the) (?:answer|response|output))(?: as)?(?: an?)?) "
         )
         stated += rf"{_MARKUP}{_NUMBER}(?! (?:would|requires|needs|means))"
-        return self._marks(_NUMBER), stated, rf"""{_MARKUP}{_NUMBER}[*_`"'\]).]*$"""
+        table_row = rf"(?m:^)\|[ *]{{0,9}}(?:{'|'.join(self.keys)})[ *]{{0,9}}\|[ *]{{0,9}}{_NUMBER}[ *]{{0,9}}\|(?m:$)"
+        glossed = rf"\A{_MARKUP}{_NUMBER}\*{{0,2}} [-–—] [^\d\n]+\Z"
+        marked = [*self._marks(_NUMBER), *self._marks(_WORD)[1:3], table_row, glossed]
+        return marked, stated, rf"""{_MARKUP}{_NUMBER}[*_`"'\]).]*$"""
 
 
 @dataclass(frozen=True)
 class Labels(Form):
     values: dict[str, float]
-    keys = ("verdict", "label", "grade", "rating", "score", "winner")
+    keys: ClassVar[tuple[str, ...]] = ("verdict", "label", "grade", "rating", "score", "winner")
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -149,11 +157,12 @@ class Labels(Form):
     def score(self, said: str) -> Score | None:
         word = _squeezed(said)
         known = {_squeezed(label): label for label in self.values}
-        label = known.get(word) or known.get({"true": "yes", "false": "no"}.get(word, ""))
+        label = known.get(word) or known.get(_BOOLEANS.get(word, ""))
         return None if label is None else Score(self.values[label], label=label)
 
     def _patterns(self) -> tuple[list[str], str, str]:
-        spellings = ("[ _]".join(map(re.escape, re.split("[ _]", label))) for label in self.values)
+        labels = [*self.values, *(word for word in _BOOLEANS if self.score(word))]
+        spellings = ("[ _]".join(map(re.escape, re.split("[ _]", label))) for label in labels)
         label = rf"(?P<said>{'|'.join(sorted(spellings, key=len, reverse=True))})(?![^\W_])"
         # A label that runs on, as in "No doubt" or "A good answer", is only a word.
         ended = rf"""{label}(?![*_"']{{0,2}} ?(?:/|\|| or ))(?! (?!because|since)\w)"""
@@ -161,12 +170,24 @@ class Labels(Form):
             rf"\b(?:(?:verdict|grade|label) is |(?:answer|response|output) (?=\(?\w\)? is (?:the )?better)){_MARKUP}"
             rf"{label}(?! (?!is |because|since)\w)"
         )
-        return self._marks(ended), stated, _MARKUP + ended
+        # Beside other text, "Answer: no" may be a quotation of what was judged.
+        answered = rf"\A{_MARKUP}answer\**:{_MARKUP}{label}\W*\Z"
+        return [*self._marks(ended), answered], stated, _MARKUP + ended
+
+
+def _unwrapped(fields: dict[str, Any]) -> dict[str, Any]:
+    """Of `{"evaluation": {"score": 4}}`, the inner object. Beside other fields, it might score only one aspect."""
+    inner, *others = fields.values() or [None]
+    return inner if isinstance(inner, dict) and not others else fields
+
+
+def _in_digits(said: str) -> str:
+    return str(NUMBER_WORDS.get(said.strip().lower(), said.strip()))
 
 
 def _gist(said: str) -> float | str:
     """What stays the same when a verdict is quoted loosely, as `5/10` for `5.0`."""
-    number = re.match(r"-?\d+(?:\.\d+)?", said)
+    number = re.match(r"-?\d+(?:\.\d+)?", _in_digits(said))
     return float(number[0]) if number else _squeezed(said)
 
 

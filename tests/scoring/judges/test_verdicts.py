@@ -5,6 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evcore.benchmark import ScorerSpec
+from evcore.scoring.judges.catalog import build_judge
 from evcore.scoring.judges.verdicts import Labels, Scale
 
 FIVE = Scale(1, 5)
@@ -49,6 +51,10 @@ def label(form, reply, *data):
         ("Style score: 5\nAccuracy score: 1\nOverall score: 2", 2),
         ("It returns [[1]], which is right.\nScore: 5", 5),
         ("4", 4),
+        ("5 - fully correct", 5),
+        ('{"evaluation": {"score": 4}}', 4),
+        ("Score: four", 4),
+        ("| Aspect | Result |\n|---|---|\n| Score | 4 |", 4),
         ("It is right.\n\n**5**", 5),
     ],
 )
@@ -85,6 +91,13 @@ def test_a_score_is_read(reply, expected):
         "A score of 5 would need the unit.",
         "1. The answer is right.",
         "2 plus 2 is 4",
+        "The score is 1 if wrong and 5 if right.",
+        "Score: 1 if wrong, else 5",
+        "Score: 4. Wait, no: it is 2.",
+        "Score: one of the best",
+        "1 - it is right\n2 - it is clear\nGood.",
+        '{"style": {"score": 5}, "overall": 2}',
+        "{}",
         "[" * 5000,
     ],
 )
@@ -102,6 +115,12 @@ def test_what_is_unclear_or_off_the_scale_is_no_verdict(reply):
         (YES_NO, "They differ.\n**Verdict:** no", "no"),
         (YES_NO, "No doubt they are the same.", None),
         (YES_NO, "Not sure", None),
+        (YES_NO, "Yes. Wait, actually no.", None),
+        (YES_NO, "**Answer: No**", "no"),
+        (YES_NO, "Answer: No\nExpected: No\nThey match.", None),
+        (YES_NO, "True", "yes"),
+        (YES_NO, '{"different": true}', None),
+        (build_judge(ScorerSpec(id="llm-as-judge::same")).question.form, '{"same": true}', "yes"),
         (YES_NO, 'Reply with JSON: {"verdict": "yes" or "no"}', None),
         (YES_NO, "Verdict: yes/no", None),
         (SIMPLEQA, "INCORRECT", "incorrect"),
