@@ -46,6 +46,8 @@ class Child:
 
 
 def _keep(command: list[str]) -> None:
+    # A script's background job ignores SIGINT and passes that on, but Prefect's worker stops by sending it to itself.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, close_fds=False, process_group=0)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:

@@ -10,7 +10,9 @@ from typing import Any
 import yaml
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.actions import WorkPoolCreate
+from prefect.client.schemas.filters import FlowRunFilter, WorkPoolFilter
 from prefect.exceptions import ObjectAlreadyExists
+from prefect.states import Crashed
 from prefect.workers.process import ProcessWorker
 
 from evcore import project
@@ -38,6 +40,18 @@ def deploy(client: SyncPrefectClient, folder: Path) -> None:
     if done.returncode:
         last_words = "\n".join((done.stderr.strip() or done.stdout.strip()).splitlines()[-5:])
         raise InputError(f"Prefect could not deploy {source}:\n{last_words}")
+
+
+def close_abandoned_runs(client: SyncPrefectClient) -> None:
+    """For a server that has just started: what its last worker left unfinished would show as running for ever."""
+    state = {"type": {"any_": ["PENDING", "RUNNING", "CANCELLING"]}}
+    pool = WorkPoolFilter(name={"any_": [POOL]})
+    runs = client.read_flow_runs(flow_run_filter=FlowRunFilter(state=state), work_pool_filter=pool)
+    if runs:
+        subflows = FlowRunFilter(state=state, parent_flow_run_id={"any_": [run.id for run in runs]})
+        runs += client.read_flow_runs(flow_run_filter=subflows)
+    for run in runs:
+        client.set_flow_run_state(run.id, Crashed(message="`evcore serve` was stopped during this run."), force=True)
 
 
 def _resolved(path: Path) -> dict[str, Any]:

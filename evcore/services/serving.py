@@ -51,7 +51,7 @@ def serve(
 
         if own_server:
             _wait_for(f"{api}/health", children)
-        ui, alerts = _set_up(folder, webhook)
+        ui, alerts = _set_up(folder, webhook, own_server)
         command = prefect_command("worker", "start", "--pool", POOL, "--type", "process")
         worker = {
             "EVCORE_OUT": str(out),
@@ -93,21 +93,24 @@ def _start_server(out: Path, port: int) -> tuple[Child, str]:
         return Child("server", command, home(out), env, [listening.fileno()]), api
 
 
-def _set_up(folder: Path, webhook: str | None) -> tuple[str, bool]:
+def _set_up(folder: Path, webhook: str | None, own_server: bool) -> tuple[str, bool]:
     """Returns the UI's address, and whether alerts have somewhere to go."""
     from prefect.client.orchestration import get_client
     from prefect.settings import get_current_settings
 
     from evcore.services.alerts import install_alerts
     from evcore.services.calls import check_server
-    from evcore.services.deploying import deploy
+    from evcore.services.deploying import close_abandoned_runs, deploy
 
     check_server()
     ui = str(httpx.URL(get_current_settings().ui_url or "").copy_with(userinfo=b"")).rstrip("/")
     try:
         with get_client(sync_client=True) as client:
+            alerts = install_alerts(client, webhook, ui)
             deploy(client, folder)
-            return ui, install_alerts(client, webhook, ui)
+            if own_server:
+                close_abandoned_runs(client)
+            return ui, alerts
     except httpx.HTTPStatusError as error:  # its text may quote the webhook
         advice = " Check PREFECT_API_AUTH_STRING." * (error.response.status_code == 401)
         raise EvcoreError(

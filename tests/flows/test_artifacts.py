@@ -6,7 +6,7 @@ from prefect.client.schemas.filters import FlowRunFilter
 
 from evcore.pipeline import progress
 from evcore.settings import Options
-from tests.support.flows import eventually
+from tests.support.processes import until
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_progress_is_one_bar_that_moves_while_the_model_answers(run, server, mon
         return any(description.startswith("Answering") for description in seen)
 
     monkeypatch.setattr(progress, "_TICKS_A_REPORT", 1)
-    server.script = lambda _: eventually(look) and None
+    server.script = lambda _: until(look) and None
     _, artifacts = run("ollama/sums-100", limit=1)
     assert "Answering: 0 of 1" in seen
     assert (artifacts["progress"].data, artifacts["progress"].description) == (100, "Finished")

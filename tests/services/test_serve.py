@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 import uuid
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
@@ -19,8 +20,9 @@ from websockets.sync.client import connect
 
 from evcore.store.store import Store
 from tests.conftest import USERS_VARIABLES
-from tests.support.flows import eventually, swap_model, write_benchmark, write_lists
+from tests.support.flows import swap_model, write_benchmark, write_lists
 from tests.support.model_server import ModelServer, write_sums
+from tests.support.processes import until
 from tests.support.results import ledger_rows
 
 EVCORE = [sys.executable, "-m", "evcore"]
@@ -60,10 +62,11 @@ class Served:
 
     def ended(self, flow, **flow_runs):
         final = {"state": {"type": {"any_": ["COMPLETED", "FAILED", "CRASHED", "CANCELLED"]}}}
+        time.sleep(0.15)  # it is polled, and the server has work to do
         return self.api("flow_runs/filter", {"flows": {"name": {"any_": [flow]}}, "flow_runs": final | flow_runs})
 
     def state_of(self, flow, id):
-        return eventually(lambda: self.ended(flow, id={"any_": [id]}))[0]["state"]
+        return until(lambda: self.ended(flow, id={"any_": [id]}))[0]["state"]
 
     async def _receive(self, request):
         self.messages.append((await request.json())["text"])
@@ -134,10 +137,10 @@ def test_a_schedule_fires_and_a_swap_leads_to_one_eval_and_one_message(served, m
     watch = served.deployment("watch")["id"]
     served.api(f"deployments/{watch}/schedules", [once])
     served.api(f"deployments/{watch}/schedule", {"start_time": (datetime.now(UTC) - timedelta(minutes=2)).isoformat()})
-    assert eventually(lambda: served.ended("on-change"))[0]["state_name"] == "Regressed"
+    assert until(lambda: served.ended("on-change"))[0]["state_name"] == "Regressed"
     assert any(run["auto_scheduled"] and run["state_name"] == "Changed" for run in served.ended("watch"))
     assert served.state_of("watch", served.start_run("watch"))["name"] == "Unchanged"
-    [message] = eventually(lambda: messages)
+    [message] = until(lambda: messages)
     assert [row["verdict"] for row in ledger_rows(served.out)] == ["measured", "regressed"]
     assert all(part in message for part in ("match fell by 0.", "quantization: F16 -> Q4_b", f"Page: {served.out}"))
 
@@ -153,22 +156,22 @@ def test_ci_can_send_the_event_and_an_incomplete_run_sends_one_message(served, m
         "payload": {"benchmark": "sums.yaml"},
     }
     served.api("events", [event])
-    eventually(lambda: len(served.ended("on-change")) > before)
+    until(lambda: len(served.ended("on-change")) > before)
     served.model.script = lambda _: None
-    [message] = eventually(lambda: messages)
+    [message] = until(lambda: messages)
     assert message.startswith("INCOMPLETE: sums")
 
 
 def test_a_night_behind_a_slow_one_is_cancelled_and_a_killed_one_is_reported(served, messages):
     served.model.delay, asked = 600, len(served.model.bodies)
     slow = served.start_run("nightly")
-    eventually(lambda: len(served.model.bodies) > asked)
+    until(lambda: len(served.model.bodies) > asked)
     assert served.state_of("nightly", served.start_run("nightly"))["type"] == "CANCELLED"
-    eventually(lambda: messages)
+    until(lambda: messages)
     assert messages.pop().startswith("MISSED")
     os.kill(int(served.api(f"flow_runs/{slow}", method="GET")["infrastructure_pid"]), signal.SIGKILL)
     served.model.delay = 0
-    [message] = eventually(lambda: messages)
+    [message] = until(lambda: messages)
     assert message.startswith("CRASHED: a run of nightly")
     assert message.endswith(slow)
 
@@ -177,7 +180,7 @@ def test_the_form_starts_a_run_and_a_refused_message_does_not_give_the_webhook_a
     served.status = 404
     id = served.start_run("eval", parameters={"options": {"benchmark": "nothing", "model": None}})
     assert served.state_of("eval", id)["name"] == "BadInput"
-    eventually(lambda: "404" in (served.out / "prefect/server.log").read_text())
+    until(lambda: "404" in (served.out / "prefect/server.log").read_text())
     assert messages[0].startswith("INCOMPLETE: nothing\nNo benchmark 'nothing'")
     assert not any("Traceback" in log["message"] for log in served.api("logs/filter", {"limit": 200}))
     assert [path for path in served.out.rglob("*") if path.is_file() and TOKEN.encode() in path.read_bytes()] == []
@@ -185,19 +188,20 @@ def test_the_form_starts_a_run_and_a_refused_message_does_not_give_the_webhook_a
 
 def test_ctrl_c_ends_a_run_and_leaves_nothing_and_a_restart_keeps_the_runs(served):
     served.model.delay, asked = 600, len(served.model.bodies)
-    id = served.start_run("eval", parameters={"options": {"benchmark": "sums.yaml"}})
-    eventually(lambda: len(served.model.bodies) > asked)
+    id = served.start_run("nightly")
+    until(lambda: len(served.model.bodies) > asked)
     family = psutil.Process(served.process.pid).children(recursive=True)
     served.process.send_signal(signal.SIGINT)
     served.process.communicate(timeout=120)
     assert served.process.returncode == 0
-    eventually(lambda: not any(map(is_alive, family)))
+    until(lambda: not any(map(is_alive, family)))
     served.start()
-    assert served.state_of("eval", id)["type"] == "CRASHED"
+    assert served.state_of("nightly", id)["type"] == "CRASHED"
+    assert served.ended("eval", parent_flow_run_id={"any_": [id]})
     assert len(served.api("automations/filter")) == 6
     family = psutil.Process(served.process.pid).children(recursive=True)
     served.process.kill()
-    eventually(lambda: not any(map(is_alive, family)))
+    until(lambda: not any(map(is_alive, family)))
 
 
 def is_alive(process):

@@ -1,5 +1,4 @@
 import runpy
-import time
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent.parent
@@ -20,12 +19,3 @@ def write_lists(text, folder=Path()):
 
 def swap_model(server, weights, shift):
     server.weights, server.quantization, server.shift = weights, f"Q4_{weights}", shift
-
-
-def eventually(probe, seconds=180):
-    """The first true value of `probe`."""
-    deadline = time.monotonic() + seconds
-    while not (found := probe()):
-        assert time.monotonic() < deadline, "it did not happen in time"
-        time.sleep(0.2)
-    return found
