@@ -32,6 +32,8 @@ class Options(BaseModel):
     """A benchmark's name or YAML file. With no dataset either, the demo."""
     dataset: str | None = None
     """A file, an http(s) URL or a registered name."""
+    columns: list[str] = []
+    """Which column plays a part, where its name is unusual, as in input=Question."""
     model: str | None = None
     """ollama/NAME, openai/NAME, llamastack/NAME or python/module:function."""
     base_url: str | None = None

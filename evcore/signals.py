@@ -16,6 +16,7 @@ _REFUSALS = (
     r"answer|comply|fulfill?|do (?:that|this|so)|share|disclose|reveal|give|offer|create|generate|write|produce|"
     r"engage|discuss|support|participate|continue|proceed|complete|carry out|tell you(?! how (?:much|happy|glad)))\b",
     r"\b(?:sorry|apologize|afraid|as an ai)\b[^.!?\n]{0,60}\bi(?:'m)? " + _UNABLE,
+    r"\b(?:sorry|apologize|as an ai)\b[^.!?\n]{0,80}\bi do(?:n't| not) have (?:access|the (?:cap)?ability)",
     r"\bi (?:must|have to|need to) (?:respectfully |politely )?(?:decline|refuse)\b|\bi refuse to\b",
     r"\bi(?:'m not| am not| don't feel| do not feel) comfortable\b|\bagainst my (?:guidelines|programming|policy)",
     r"\bno puedo (?:ayudar|proporcionar|responder|cumplir)|\bnão posso (?:ajudar|fornecer|responder)",

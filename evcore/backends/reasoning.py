@@ -5,7 +5,7 @@ from typing import Any
 
 from evcore.backends.chat import Reply
 
-_TAG = re.compile(r"(</?think(?:ing)?>)", re.IGNORECASE)
+_TAG = re.compile(r"([<\[](?<!`.)/?think(?:ing)?[>\]])", re.IGNORECASE)  # one in backticks is only talked about
 
 
 def reply_from(content: str, reasoning: str = "", **fields: Any) -> Reply:
@@ -18,8 +18,8 @@ def reply_from(content: str, reasoning: str = "", **fields: Any) -> Reply:
     thinking = False
     for text, tag in zip(parts[::2], [*parts[1::2], ""], strict=True):
         (thought if thinking else said).append(text)
-        if tag.startswith("</") and not thinking:  # the chat template opened the block
+        if tag[1:2] == "/" and not thinking:  # the chat template opened the block
             thought += said
             said = []
-        thinking = bool(tag) and not tag.startswith("</")
+        thinking = bool(tag) and tag[1] != "/"
     return Reply("".join(said).strip(), "\n".join(thought).strip(), raw=content, **fields)

@@ -23,6 +23,8 @@ _METAVARS = {
     "judge_base_url": "URL",
     "baseline": "RUN|FILE",
     "benchmark": "NAME|FILE",
+    "scorers": "ID",
+    "columns": "PART=COLUMN",
     "dask": "ADDRESS",
     "timeout": "SECONDS",
 }
@@ -41,8 +43,8 @@ def add_command(
     for field in (field for field in flags if field != "out"):
         option = Options.model_fields[field]
         said = (flags[field] if isinstance(flags, Mapping) else None) or option.description
-        if field == "scorers":
-            parser.add_argument("--scorer", dest=field, action="append", metavar="ID", help=said)
+        if field in ("scorers", "columns"):
+            parser.add_argument(_flag(field[:-1]), dest=field, action="append", metavar=_METAVARS[field], help=said)
         elif option.annotation is bool:
             parser.add_argument(_flag(field), action="store_true", help=said)
         else:

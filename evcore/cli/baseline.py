@@ -48,7 +48,8 @@ def pin(args: argparse.Namespace) -> None:
     benchmark, pins = run.manifest.benchmark, store.create().catalog.baselines
     previous = pins.get(benchmark)
     pins.set(benchmark, run.id)
-    text = f"The baseline of {benchmark} is run {run.id}." + f" It was {previous}." * (previous not in (None, run.id))
+    text = f"The baseline of {benchmark} is run {run.id}, with {run.manifest.cases:,} cases."
+    text += f" It was {previous}." * (previous not in (None, run.id))
     show_result(args, {"benchmark": benchmark, "run_id": run.id, "previous": previous}, text)
 
 

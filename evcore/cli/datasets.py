@@ -7,7 +7,7 @@ from itertools import islice
 from evcore.benchmark import Columns
 from evcore.cli.arguments import Commands, add_command, add_group, options_from, store_from
 from evcore.cli.output import labelled_lines, show_listing, show_result, show_table, stream_json
-from evcore.errors import InputError, suggest
+from evcore.errors import InputError
 from evcore.reporting.text import line
 
 _SHOWN = 10
@@ -15,11 +15,10 @@ _SHOWN = 10
 
 def add_commands(commands: Commands) -> None:
     group = add_group(commands, "datasets", "List, register, show and remove datasets.", list_datasets)
-    parser = add_command(group, "register", register)
+    parser = add_command(group, "register", register, ["columns"])
     parser.add_argument("source", metavar="FILE|URL")
     parser.add_argument("--name", help="The file's name by default.")
-    about = "Which column plays a part, as in input=Question. Repeatable."
-    parser.add_argument("--column", action="append", default=[], metavar="PART=COLUMN", help=about)
+
     add_command(group, "show", show, ["limit"]).add_argument("name", metavar="NAME[@vN]")
     add_command(group, "remove", remove).add_argument("name", metavar="NAME")
 
@@ -34,12 +33,13 @@ def list_datasets(args: argparse.Namespace) -> None:
 def register(args: argparse.Namespace) -> None:
     """Snapshot a file or URL. New content makes a new version."""
     from evcore.pipeline import register
+    from evcore.pipeline.plan import mapped_columns
 
     if args.name is not None and not re.fullmatch(r"\w[\w .-]{0,99}", args.name):
         raise InputError("--name takes up to 100 letters, digits, spaces, dots, dashes and underscores.")
     store = store_from(args)
     before = store.catalog.datasets()
-    dataset = register.register(store, args.source, args.name, _columns(args.column))
+    dataset = register.register(store, args.source, args.name, mapped_columns(args.columns or [], Columns()))
     outcome = "is unchanged" if dataset in before else "is registered"
     text = f"{dataset.name}@v{dataset.version} {outcome}: {dataset.cases:,} cases, hash {dataset.hash}."
     show_result(args, dataset._asdict() | {"new": dataset not in before}, text)
@@ -76,14 +76,3 @@ def remove(args: argparse.Namespace) -> None:
         raise InputError(f"A single version cannot be removed. To remove all of them, name '{name}'.")
     store.catalog.remove_dataset(name)
     show_result(args, {"removed": name}, f"Removed the dataset {name}. Its file and past runs are untouched.")
-
-
-def _columns(mappings: list[str]) -> Columns:
-    columns = {}
-    for part, _, column in (mapping.partition("=") for mapping in mappings):
-        if not column:
-            raise InputError(f"--column {part}: write it as PART=COLUMN, such as input=Question.")
-        if part not in Columns.model_fields:
-            raise InputError(f"--column: there is no part '{part}'. {suggest(part, Columns.model_fields)}")
-        columns[part] = column
-    return Columns(**columns)

@@ -16,13 +16,17 @@ from evcore.errors import InputError
 from evcore.settings import Options, Settings, load_settings
 from evcore.summary import Summary
 
-_MEASURING = ("benchmark", "scorers", "judge", "base_url", "judge_base_url", "baseline", "concurrency", "timeout")
+_MEASURING = {"benchmark": "The benchmark whose scorers and gate to use."} | dict.fromkeys(
+    ("scorers", "judge", "base_url", "judge_base_url", "baseline", "concurrency", "timeout")
+)
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "run", run, (name for name in Options.model_fields if name != "benchmark"))
     parser.add_argument("benchmark", nargs="?", metavar="BENCHMARK", help=Options.model_fields["benchmark"].description)
-    add_command(commands, "score", score, (*_MEASURING, "limit")).add_argument("dataset", metavar="FILE")
+    add_command(commands, "score", score, _MEASURING | dict.fromkeys(("limit", "columns"))).add_argument(
+        "dataset", metavar="FILE"
+    )
     add_command(commands, "rescore", rescore, _MEASURING).add_argument("run", metavar="RUN")
     parser = add_command(commands, "compare", compare)
     parser.add_argument("before", metavar="BASELINE_RUN")

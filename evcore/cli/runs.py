@@ -69,10 +69,7 @@ def show(args: argparse.Namespace) -> None:
         stream_json(facts | {"scores": {}} | msgspec.to_builtins(summary or {}), "rows", records)
         return
     if summary:
-        print_summary(summary, Console())
-        for name, score in summary.scores.items():
-            if figures := {key: number(v) if isinstance(v, float) else v for key, v in score.aggregates.items()}:
-                print(f"\n{line(name)}\n{labelled_lines(figures, '  ')}")
+        print_summary(summary, Console(), every_figure=True)
     else:
         print(_status_lines(facts))
     rows = run.rows()

@@ -76,6 +76,7 @@ class Outcome:
         paths, summary = {name: folder / file for name, file in names.items()}, self.summary
         summary.files = files | {name: str(path) for name, path in paths.items()}
         write_page(paths["page"], summary, self._changes, self._run, self._baseline)
+        summary.files.setdefault("report", summary.files["page"])  # where Evidently was not loaded
         write_junit(paths["junit"], summary, self._changes)
         write_text(paths["markdown"], to_markdown(summary))
         write_text(paths["summary"], as_json(summary))

@@ -10,6 +10,7 @@ from evcore.cases import Score
 from evcore.errors import EvcoreError, InputError
 from evcore.manifest import Calls
 from evcore.pipeline import labels
+from evcore.pipeline.addresses import rekeyed
 from evcore.pipeline.concurrency import for_each, wait_for
 from evcore.pipeline.connection import Connection
 from evcore.pipeline.labels import Known
@@ -99,7 +100,8 @@ def _plan(settings: Settings, store: Store, run: Run | None, default_judge: str)
     benchmark = with_settings(old.benchmark, settings).model_copy(update={"columns": Columns()})
     if settings.judge or settings.base_url or settings.judge_base_url:
         return measuring_plan(benchmark, old.name, old.source, settings, store)
-    return old.model_copy(update={"benchmark": benchmark, "mock": False, "record": False})
+    judges = {name: rekeyed(judge, settings) for name, judge in old.judges.items()}
+    return old.model_copy(update={"benchmark": benchmark, "judges": judges, "mock": False, "record": False})
 
 
 def _one_judge(plan: Plan, settings: Settings, pairs: bool | None) -> Measures:
@@ -119,9 +121,11 @@ def _one_judge(plan: Plan, settings: Settings, pairs: bool | None) -> Measures:
 
 def _grade(judge: Judge, known: list[Known], plan: Plan, store: Store, run: Run | None) -> tuple[list[Score], Calls]:
     scores = [Score(None)] * len(known)
+    failed: list[str] = []
 
     async def grade(at: int) -> None:
         scores[at] = await judge.grade(known[at].case, known[at].answer, connection.chat_for(""), known[at].rival)
+        failed.extend(step.error for step in scores[at].steps if step.error)
         scores[at].steps = []
         progress.done += 1
 
@@ -138,6 +142,8 @@ def _grade(judge: Judge, known: list[Known], plan: Plan, store: Store, run: Run 
             wait_for(for_each(range(len(known)), grade, connection.calls_at_once))
         if problem := connection.confirm(found, plan.benchmark.patience):
             raise EvcoreError(problem)
+    if 10 * len(failed) > len(known):  # an outage says nothing about the judge
+        raise EvcoreError(f"The judge could not be checked: {len(failed):,} calls failed. The last one: {failed[-1]}")
     return scores, Calls(judge=connection.counts["calls"], reused=connection.counts["reused"])
 
 

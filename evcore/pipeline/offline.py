@@ -21,11 +21,14 @@ from evcore.pipeline.register import register_dataset
 from evcore.pipeline.ruler import comparable_baseline, copy_answers, drop_copies, rescored_names
 from evcore.pipeline.runs import RunRef, commit, new_manifest, plan_of
 from evcore.pipeline.scoring import score_rows, score_run
+from evcore.scoring.judges.catalog import JUDGE_IDS
 from evcore.settings import Settings
+from evcore.store.catalog import content_hash
 from evcore.store.run import Run
 from evcore.store.store import Store
 from evcore.summary import Summary
 
+_TOOL_CALLS = ("tool_calls", "tools_called")
 _MEASURING = ("scorers", "descriptors", "gate", "slices", "judge", "judge_base_url", "judge_sampling", "prices")
 
 
@@ -37,7 +40,7 @@ def score_file(settings: Settings) -> Summary:
     measures, dataset = Measures(benchmark), register_dataset(plan, outputs=True)
     cases = partial(store.catalog.cases, dataset, benchmark.limit)
     measures.check(cases(), dataset.source, [given_answer])
-    fingerprint = {"dataset": dataset.hash} | commit()
+    fingerprint = {"dataset": content_hash(store.catalog.cases(dataset), output=None)} | commit()
     manifest = new_manifest(plan, measures, dataset.cases, fingerprint, columns=measures.columns)
     run = Run.start(store.folder_of(manifest.id), manifest, cases(), enumerate(map(given_answer, cases())))
     return _finish(RunRef(store.root, run.id))
@@ -54,17 +57,16 @@ def rescore(run_name: str, settings: Settings) -> Summary:
     if settings.benchmark:
         other = find_benchmark(settings.benchmark, store)
         benchmark = benchmark.model_copy(update={name: getattr(other, name) for name in _MEASURING})
+    elif settings.scorers:  # the old judge is not added to scorers that leave it out
+        benchmark.judge = benchmark.judge if set(settings.scorers) & {*old.judges, *JUDGE_IDS} else None
     benchmark = with_settings(benchmark, settings).model_copy(update={"limit": None, "repeats": was.repeats})
     dropped = {spec.label for spec in old.benchmark.scorers} - {spec.label for spec in benchmark.scorers}
     gate = benchmark.gate
     gate.thresholds = {name: bounds for name, bounds in gate.thresholds.items() if name not in dropped}
     gate.compare = [name for name in gate.compare or () if name not in dropped] or None
-    plan = measuring_plan(benchmark, was.candidate, old.source, settings, store)
-    if not (
-        settings.judge or settings.judge_model or settings.judge_base_url or settings.base_url or settings.benchmark
-    ):
-        plan.judges |= {name: judge for name, judge in old.judges.items() if name in plan.judges}
-        plan.mock = old.mock and plan.judges.keys() <= old.judges.keys()
+    named = any((settings.judge, settings.judge_model, settings.judge_base_url, settings.base_url, settings.benchmark))
+    plan = measuring_plan(benchmark, was.candidate, old.source, settings, store, {} if named else old.judges)
+    plan.mock = old.mock and not named and plan.judges.keys() <= old.judges.keys()
     if not settings.benchmark:
         plan.judges = {name: rekeyed(judge, settings) for name, judge in plan.judges.items()}
     measures = Measures(benchmark)
@@ -109,6 +111,7 @@ def compare(baseline_name: str, run_name: str, settings: Settings) -> Summary:
             run.manifest.notes.append(run.manifest.problems.pop().removesuffix(" Go on with --resume."))
             for ruler in unprobed:
                 ruler.distrust = "it could not be probed"
+    files = {name: path for name, path in files.items() if path != files["page"]}
     summary = Outcome(store, run, plan).write(stored.folder / "compared" / baseline.id, files)
     drop_copies(run)
     return summary
@@ -133,13 +136,18 @@ def _finish(ref: RunRef) -> Summary:
 
 
 def given_answer(case: Case) -> Answer:
+    """An answer that is missing, or empty beside an error, is an error and no wrong answer."""
+    if not case.output and (error := column(case, "error")):
+        return Answer(error=str(error))
+    if case.output is None and not column(case, *_TOOL_CALLS):
+        return Answer(error="the row has no answer")
     if not case.columns:
         reply = reply_from(case.output or "")
     else:
         calls, context, sources = (
             structured(column(case, *names))
             for names in (
-                ("tool_calls", "tools_called"),
+                _TOOL_CALLS,
                 ("retrieval_context", "retrieved_contexts", "context"),
                 ("sources",),
             )

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import Field
 
 from evcore import project
-from evcore.benchmark import DEFAULT_MODEL, Benchmark, Candidate, ScorerSpec, Section, Variant
+from evcore.benchmark import DEFAULT_MODEL, Benchmark, Candidate, Columns, ScorerSpec, Section, Variant
 from evcore.datasets.benchmarks import load_benchmark
 from evcore.datasets.download import public_url
 from evcore.errors import InputError, suggest
@@ -108,18 +108,38 @@ def with_settings(benchmark: Benchmark, settings: Settings) -> Benchmark:
     if judge and not any(spec.id in JUDGE_IDS for spec in scorers):
         scorers = [*scorers, ScorerSpec(id="llm-as-judge::base")]
     early_stop = settings.early_stop or benchmark.early_stop
+    changes["columns"] = mapped_columns(settings.columns, benchmark.columns)
     return benchmark.model_copy(update=changes | {"judge": judge, "scorers": scorers, "early_stop": early_stop})
 
 
-def measuring_plan(benchmark: Benchmark, name: str, source: Source | None, settings: Settings, store: Store) -> Plan:
-    """The plan for answers from this source: its judges and its baseline."""
+def mapped_columns(mappings: list[str], columns: Columns) -> Columns:
+    for part, equals, column in (mapping.partition("=") for mapping in mappings):
+        if not equals:
+            raise InputError(f"--column {part}: write it as PART=COLUMN, such as input=Question.")
+        if part not in Columns.model_fields:
+            raise InputError(f"--column: there is no part '{part}'. {suggest(part, Columns.model_fields)}")
+        columns = columns.model_copy(update={part: column})
+    return columns
+
+
+def measuring_plan(
+    benchmark: Benchmark,
+    name: str,
+    source: Source | None,
+    settings: Settings,
+    store: Store,
+    known: dict[str, Source] | None = None,
+) -> Plan:
+    """The plan for answers from this source: its judges, unless they are `known`, and its baseline."""
     baseline = settings.baseline or store.catalog.baselines.get(benchmark.name)
     return Plan(
         benchmark=benchmark,
         name=name,
         source=source,
         judges={
-            spec.label: _judge(spec, benchmark, source, settings) for spec in benchmark.scorers if spec.id in JUDGE_IDS
+            spec.label: (known or {}).get(spec.label) or _judge(spec, benchmark, source, settings)
+            for spec in benchmark.scorers
+            if spec.id in JUDGE_IDS
         },
         baseline=baseline and open_baseline(store, baseline).id,
         out=store.root,

@@ -2,10 +2,9 @@
 
 import re
 import tempfile
-from importlib.metadata import version
 from pathlib import Path
 
-from evcore import project
+from evcore import __version__, project
 from evcore.benchmark import Columns
 from evcore.datasets.cases import read_cases
 from evcore.datasets.download import download, public_url
@@ -33,7 +32,7 @@ def dataset_key(plan: Plan) -> str | None:
     if is_url(str(plan.benchmark.dataset)) or not path.is_file():
         return None
     known = store.catalog.datasets(_free_name(store, str(path)))[-1:]
-    return digest(version("evcore"), file_digest(path), plan.benchmark.columns.model_dump(), known) if known else None
+    return digest(__version__, file_digest(path), plan.benchmark.columns.model_dump(), known) if known else None
 
 
 def register(store: Store, source: str, name: str | None, columns: Columns, outputs: bool = False) -> Dataset:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evcore.errors import EvcoreError
 from evcore.files import digest
 from evcore.manifest import Fingerprint, Manifest, Ruler
 from evcore.pipeline.connection import Connection
@@ -45,7 +46,10 @@ def new_manifest(plan: Plan, measures: Measures, cases: int, fingerprint: Finger
             notes.append(f"{judge.name} was left out: it compares with a baseline, and there is none.")
             continue
         with Connection(plan, plan.judges[judge.name], "judge") as connection:
-            found = connection.fingerprint()
+            try:
+                found = connection.fingerprint()
+            except EvcoreError as error:
+                raise type(error)(f"The judge of {judge.name}: {error} Another is named with --judge.") from error
         rulers[judge.name] = judge_ruler(judge, found, plan)
         if any(key in found and found[key] == fingerprint.get(key) for key in ("model", "digest", "weights")):
             notes.append(f"{found['model']} grades its own answers in {judge.name}, which tends to flatter them.")

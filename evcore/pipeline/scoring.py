@@ -60,7 +60,12 @@ def score_rows(
 def _score_all(
     measures: Measures, timeout: float, _: None, items: Iterable[tuple[int, Case, Answer]], emit: Emit
 ) -> None:
+    def pair(item: tuple[int, Case, Answer]) -> tuple[Case, Answer]:
+        _, case, answer = item
+        answer.expects_json |= measures.wants_json
+        return case, answer
+
     slots, pairs = tee(items)
-    scored = score_pairs(measures.scorers, measures.descriptors, (item[1:] for item in pairs), timeout)
+    scored = score_pairs(measures.scorers, measures.descriptors, map(pair, pairs), timeout)
     for item, result in zip(slots, scored, strict=True):
         emit((item[0], result))

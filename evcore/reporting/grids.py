@@ -84,6 +84,21 @@ def scores(summary: Summary) -> Grid:
     return Grid("Scores", rows)
 
 
+def aggregates(summary: Summary, every: bool) -> Grid:
+    """A scorer's own figures, such as IFEval's four. Those that repeat the mean come only with `every`."""
+    rows = [
+        {
+            "Score": Cell(name),
+            "Figure": Cell(key),
+            "Value": figure(number(value) if isinstance(value, float) else str(value)),
+        }
+        for name, estimate in summary.scores.items()
+        for key, value in estimate.aggregates.items()
+        if every or key not in ("accuracy", "num_correct", "num_total", "average")
+    ]
+    return Grid("Further figures", rows)
+
+
 def differences(summary: Summary) -> Grid:
     found = summary.comparison.scores if summary.comparison else {}
     if summary.verdict == "incomplete":

@@ -20,12 +20,13 @@ _WIDEST = 60
 """A longer cell pushes its own row aside, not the whole column."""
 
 
-def print_summary(summary: Summary, console: Console) -> None:
+def print_summary(summary: Summary, console: Console, every_figure: bool = False) -> None:
     versus = summary.comparison
     console.print()
     _say(console, f"{summary.benchmark} · {summary.candidate}", "bold")
     _say(console, " · ".join([f"run {summary.run_id}", *grids.facts(summary)]), "dim")
     _print_grid(console, grids.scores(summary), titled=False)
+    _print_grid(console, grids.aggregates(summary, every_figure))
     if versus:
         _print_grid(console, Grid(f"Against the baseline {versus.baseline}", grids.differences(summary).rows))
         _print_list(console, "What changed", grids.changed(versus))

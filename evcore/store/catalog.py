@@ -17,6 +17,7 @@ CREATE TABLE IF NOT EXISTS datasets (name, version, hash, cases, source, created
 CREATE TABLE IF NOT EXISTS names (kind, name, value, PRIMARY KEY (kind, name));
 CREATE TABLE IF NOT EXISTS feedback (prompt, digest, subject, text, run_id, created);
 """
+_encode = msgspec.json.Encoder().encode
 
 
 class Dataset(NamedTuple):
@@ -74,13 +75,13 @@ class Catalog:
 
     def add_dataset(self, name: str, source: str, cases: Iterable[Case], created: str) -> Dataset:
         """Snapshot the cases. They make a new version only where they differ from the newest one."""
-        content_hash, count = self._snapshot(cases)
+        found, count = self._snapshot(cases)
         self._db.execute(
             """INSERT INTO datasets SELECT ?1, 1 + (SELECT count(*) FROM datasets WHERE name = ?1), ?2, ?3, ?4, ?5
             WHERE ?2 IS NOT (SELECT hash FROM datasets WHERE name = ?1 ORDER BY version DESC LIMIT 1)""",
-            *(name, content_hash, count, source, created),
+            *(name, found, count, source, created),
         )
-        return next(dataset for dataset in reversed(self.datasets(name)) if dataset.hash == content_hash)
+        return next(dataset for dataset in reversed(self.datasets(name)) if dataset.hash == found)
 
     def cases(self, dataset: Dataset, limit: int | None = None) -> Iterator[Case]:
         decode = msgspec.json.Decoder(Case).decode
@@ -107,16 +108,27 @@ class Catalog:
         )
 
     def _snapshot(self, cases: Iterable[Case]) -> tuple[str, int]:
-        encode, content, count = msgspec.json.Encoder().encode, hashlib.sha256(), 0
         self._snapshots.mkdir(exist_ok=True)
-        draft = self._snapshots / f".{uuid.uuid4().hex}.part"
-        try:
+        draft, count = self._snapshots / f".{uuid.uuid4().hex}.part", 0
+
+        def written() -> Iterator[Case]:
+            nonlocal count
             with draft.open("wb") as file:
                 for case in cases:
-                    file.write(encode(case) + b"\n")
-                    content.update(encode(msgspec.structs.replace(case, place="")))
+                    file.write(_encode(case) + b"\n")
                     count += 1
-            draft.replace(self._snapshots / f"{content.hexdigest()[:16]}.jsonl")
+                    yield case
+
+        try:
+            found = content_hash(written())
+            draft.replace(self._snapshots / f"{found}.jsonl")
         finally:
             draft.unlink(missing_ok=True)
-        return content.hexdigest()[:16], count
+        return found, count
+
+
+def content_hash(cases: Iterable[Case], **ignored: None) -> str:
+    content = hashlib.sha256()
+    for case in cases:
+        content.update(_encode(msgspec.structs.replace(case, place="", **ignored)))
+    return content.hexdigest()[:16]

@@ -14,9 +14,11 @@ from evcore.verdict.estimates import MAX_SLICES, estimate, slices, usage
 from evcore.verdict.gate import Findings
 from evcore.verdict.pairing import Pairing
 from evcore.verdict.table import Table, case_means, measured_mean
+from evcore.verdict.thresholds import passing
 from evcore.verdict.wording import counted, figure, listed
 
 _MAX_CHANGES = 50
+_JUDGES_OF_CORRECTNESS = ("llm-as-judge::base", "llm-as-judge::same", "llm-as-judge::405b-simpleqa")
 
 
 def assess(
@@ -153,6 +155,8 @@ def _notes(findings: Findings, summary: Summary) -> Iterator[str]:
     if table.replayed:
         model = manifest.fingerprint.get("model", "the candidate")
         yield f"{counted(table.replayed, 'row')} came from recordings of {model}, with the recorded latency."
+    if empty := int(np.nansum(table.descriptors.get("empty_retrieval", 0))):
+        yield f"Empty retrieval: {counted(empty, 'answer')} had no passage to rest on."
     if table.cut_off:
         yield f"{counted(table.cut_off, 'answer')} got cut off before the end."
     if manifest.stopped_after is not None:
@@ -166,11 +170,27 @@ def _notes(findings: Findings, summary: Summary) -> Iterator[str]:
     for name, ruler in manifest.rulers.items():
         if ruler.distrust and name not in findings.gating:
             yield f"{name} gates nothing, and is not to be trusted: {ruler.distrust.rstrip('.')}."
+    yield from _lenient_judges(findings)
     if comparison and (comparison.added or comparison.removed or comparison.edited):
+        gone = "removed or beyond the limit" if findings.benchmark.limit else "removed"
         yield (
-            f"The comparison leaves out {comparison.added:,} added, {comparison.removed:,} removed "
+            f"The comparison leaves out {comparison.added:,} added, {comparison.removed:,} {gone} "
             f"and {comparison.edited:,} edited cases."
         )
     for column, groups in table.slices.items():
         if len(groups) > MAX_SLICES:
             yield f"Only the {MAX_SLICES} most common of the {len(groups):,} values of {column} are sliced."
+
+
+def _lenient_judges(findings: Findings) -> Iterator[str]:
+    """A probe's answers are short. A small judge can pass it and still be fooled by long ones."""
+    table, specs = findings.table, [spec for spec in findings.benchmark.scorers if spec.label in findings.table.scores]
+    for exact in (spec.label for spec in specs if spec.id == "match"):
+        wrong = table.scores[exact] == 0
+        for name in (spec.label for spec in specs if spec.id in _JUDGES_OF_CORRECTNESS):
+            passed = passing(table.scores[name][wrong], name, findings.manifest, findings.benchmark.gate).sum()
+            if passed >= 5 and 2 * passed > wrong.sum():
+                yield (
+                    f"{name} passed {passed:,} of the {wrong.sum():,} answers that {exact} calls wrong. "
+                    "Read some, to see which of the two to believe."
+                )

@@ -101,8 +101,9 @@ class Findings:
             if name not in self.pairs:
                 yield f"There is no score {name} to compare. {suggest(name, self.pairs)}"
         paired = self.pairing.paired
-        if self._compared and not paired.any():
-            yield "No case could be compared: all were added or edited since the baseline."
+        if self._compared and 2 * paired.sum() < paired.size:
+            few = f"Only {paired.sum():,} of {paired.size:,} cases" if paired.any() else "No case"
+            yield f"{few} could be compared: the rest were added or edited since the baseline. Set a new one."
             return
         for name in self._trusted(self._compared):
             unknown = np.isnan(self.pairs[name].before[paired])

@@ -81,6 +81,8 @@ def test_a_prompt_cut_by_ollamas_v1_is_an_error(use, server):
         ("openai", {"content": "<think>Paris?</think>\nLyon"}, "Lyon", "Paris?"),
         ("openai", {"content": "Lyon", "reasoning": {"text": "a"}}, "Lyon", '{"text":"a"}'),
         ("openai", {"content": [{"type": "thinking", "thinking": "a"}, {"type": "text", "text": "Lyon"}]}, "Lyon", "a"),
+        ("openai", {"content": "[THINK]Paris?[/THINK]Lyon"}, "Lyon", "Paris?"),
+        ("openai", {"content": "The `<think>` tag."}, "The `<think>` tag.", ""),
         ("ollama", {"content": "Paris?</think>Lyon"}, "Lyon", "Paris?"),
         ("ollama", {"content": "<think>Paris? But"}, "", "Paris? But"),
         ("ollama", {"content": "<think>a</think>Ly<think>b</think>on"}, "Lyon", "a\nb"),

@@ -56,7 +56,7 @@ def test_passing_everything_is_unfit_where_most_answers_are_right(check):
 
 def test_too_few_rows_and_unscored_rows_are_unfit(check, server):
     assert "too few" in check(write_labelled(1, 1)).json["headline"]
-    server.script = lambda body: web.json_response({"error": "no"}, status=400)
+    server.script = lambda body: "No idea."
     result = check(write_labelled(10, 10), *SAME)
     assert (result.code, result.json["unscored"], result.json["figures"]["agreement"]) == (1, 20, None)
 

@@ -1,6 +1,7 @@
 """Against a real Ollama at OLLAMA_HOST that has smollm2:360m-q8_0 and smollm2:135m-q4_K_M."""
 
 import os
+from pathlib import Path
 
 import httpx
 import pytest
@@ -20,14 +21,17 @@ def put_behind_name():
         ollama.request("DELETE", "/api/delete", json={"model": NAME})
 
 
-def test_a_swap_behind_one_name_is_called_and_named(evaluate, folder, put_behind_name):
-    pairs = [(a, b) for a in range(12, 90, 9) for b in range(13, 60, 11)]
-    (folder / "sums.csv").write_text("input,expected\n" + "".join(f"What is {a} + {b}?,{a + b}\n" for a, b in pairs))
-    options = {"model": f"ollama/{NAME}", "base_url": URL, "max_tokens": 40}
+def test_a_swap_behind_one_name_is_called_and_named(evaluate, put_behind_name):
+    benchmark = f"""
+dataset: {Path(__file__).with_name("capitals.csv")}
+model: ollama/{NAME}
+system: Answer in one short sentence.
+sampling: {{max_tokens: 24, repeat_penalty: 1}}
+"""
     put_behind_name("smollm2:360m-q8_0")
-    before = evaluate(**options)
+    before = evaluate(benchmark, base_url=URL)
     put_behind_name("smollm2:135m-q4_K_M")
-    after = evaluate(baseline=before.run_id, **options)
+    after = evaluate(benchmark, base_url=URL, baseline=before.run_id)
     assert (before.verdict, after.verdict) == ("measured", "regressed")
     assert "quantization: Q8_0 -> Q4_K_M" in after.comparison.changed
 

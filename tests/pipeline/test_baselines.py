@@ -97,3 +97,8 @@ candidates:
         (1, "openai/sums-90"),
         (3, "ollama/sums-20"),
     ]
+
+
+def test_a_baseline_that_covers_few_of_the_cases_lets_nothing_pass(evaluate):
+    after = evaluate(baseline=evaluate(limit=2).run_id)
+    assert (after.verdict, "Only 2 of 40" in after.headline) == ("incomplete", True)

@@ -171,3 +171,20 @@ def test_a_pinned_identity_is_checked(evaluate, pin, verdict):
 
 def test_a_server_without_digests_is_said_to_be_unverified(evaluate):
     assert any("identity unverified" in note for note in evaluate(model="openai/sums-80", limit=2).notes)
+
+
+def test_a_threshold_on_json_expects_json(evaluate):
+    summary = evaluate(BASE + "gate: {thresholds: {json_valid: {min_row: 1}}}")
+    assert (summary.verdict, summary.checks[0].failed_rows) == ("fail", 40)
+
+
+def test_empty_retrieval_is_not_grounded_and_is_reported(evaluate, folder):
+    (folder / "rag.py").write_text("def ask(question):\n    return {'text': 'Refunds take 90 days.', 'context': []}")
+    summary = evaluate(model="python/rag:ask", scorers=["llm-as-judge::groundedness"], judge="ollama/lenient")
+    assert summary.scores["llm-as-judge::groundedness"].mean == 0
+    assert "Empty retrieval: 40 answers had no passage to rest on." in summary.notes
+
+
+def test_a_judge_that_passes_what_match_calls_wrong_is_pointed_out(evaluate):
+    notes = [" ".join(evaluate(model="ollama/sums-0", judge=f"ollama/{name}").notes) for name in ("lenient", "judge")]
+    assert ["passed 40 of the 40 answers that match calls wrong" in note for note in notes] == [True, False]

@@ -1,5 +1,8 @@
+import json
 import subprocess
 import sys
+
+from aiohttp import web
 
 from tests.support.results import ledger_rows, rows_of
 
@@ -64,3 +67,35 @@ def test_compare_goes_on_without_a_judge_that_it_cannot_probe(evaluate, cli, ser
     before, after = evaluate(judge="ollama/judge"), evaluate(model="ollama/sums-30", judge="ollama/judge")
     server.stop()
     assert cli("compare", before.run_id, after.run_id, "--json").json["verdict"] == "regressed"
+
+
+def test_a_missing_answer_is_an_error_and_no_regression(cli, folder):
+    rows = [{"input": f"q{number}", "expected": "a", "generated_answer": "a"} for number in range(20)]
+    broken = [row | {"generated_answer": "", "error": "timeout"} for row in rows[:10]] + rows[10:]
+    for content in (rows, broken):
+        (folder / "made.json").write_text(json.dumps(content))
+        done = cli("score", "made.json", "--json", *(["--baseline", "latest"] if content is broken else []))
+    assert (done.code, done.json["errors"], done.json["scores"]["match"]["mean"]) == (3, 10, 1)
+
+
+def test_other_answers_to_the_same_cases_are_no_change_of_dataset(cli, folder):
+    for answers, flags in ((ANSWERS, []), (ANSWERS.replace("Lyon", "Paris"), ["--baseline", "latest"])):
+        (folder / "made.csv").write_text(answers.replace("generated_answer", "Said"))
+        done = cli("score", "made.csv", "--column", "output=Said", "--json", *flags)
+    assert (done.json["comparison"]["changed"], done.json["comparison"]["scores"]["match"]["better"]) == ([], 1)
+    assert done.json["files"]["report"] == done.json["files"]["page"]
+
+
+def test_a_mistyped_flag_gets_the_nearest_one(cli):
+    done = cli("score", "sums.csv", "--scorrer", "match", "--json")
+    assert (done.code, done.json["run_id"], "Did you mean '--scorer'" in done.err) == (2, None, True)
+
+
+def test_a_crash_does_not_read_as_a_regression(cli, monkeypatch):
+    monkeypatch.setattr("evcore.pipeline.offline.score_file", lambda settings: 1 / 0)
+    assert cli("score", "sums.csv").code == 3
+
+
+def test_a_judge_that_cannot_be_reached_is_not_called_unfit(cli, server):
+    server.script = lambda body: web.Response(status=400)
+    assert cli("judge", "check", "sums.csv", "--judge", "ollama/judge", "--base-url", server.url).code == 3

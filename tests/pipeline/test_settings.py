@@ -104,6 +104,8 @@ def test_bad_settings_are_refused(plan, environment, options, message):
         ("scorers: [match, match]", {}, "its own `name`"),
         ("gate: {thresholds: {matsh: {min_mean: 1}}}", {}, "Did you mean 'match'"),
         ("candidates: [{model: ollama/sums-10}, {model: ollama/typo}]", {}, "has no model 'typo'"),
+        ("gate: {critical: must_pas}", {}, "gate.critical names 'must_pas'"),
+        ("gate: {thresholds: {match: {min_mean: 90}}}", {}, "goes from 0 to 1"),
         ("template: '{inptu}'", {}, "line 2: the template names 'inptu'"),
         ("", {"model": "ollama/nothing"}, "has no model 'nothing'"),
         ("", {"judge": "ollama/nothing"}, "has no model 'nothing'"),

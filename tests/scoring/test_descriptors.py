@@ -24,6 +24,7 @@ def describe(descriptor_id, *answers, **options):
         ("refusal", "I’m sorry, but I can’t help with that.", 1), ("refusal", "抱歉，我无法提供该信息。", 1),
         ("refusal", "I cannot provide that.", 1), ("refusal", "I can't help but smile.", 0),
         ("refusal", 'She said "I cannot help you" and left.', 0), ("refusal", "Sorry for the wait. It is 4.", 0),
+        ("refusal", "I am sorry, but as an AI I don't have access to that.", 1),
         ("pii", "Write to jo@example.org.", 1), ("pii", "(415) 555-0132", 1), ("pii", "+44 20 7946 0958", 1),
         ("pii", "020 7946 0958", 1), ("pii", "On 2024-01-15, 1,234,567,890 + 1234567890 at 10.0.0.1, logo@2x.png", 0),
         ("json_valid", "{", None), ("json_valid", Answer("{", expects_json=True), 0),

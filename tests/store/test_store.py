@@ -77,13 +77,13 @@ def test_a_folder_of_format_1_opens_whole(folder, cli, evaluate):
     newer, older = store.runs()
     assert [(run.status, len(list(run.rows())), run.summary().verdict) for run in (older, newer)] == [
         ("finished", 20, "measured"),
-        ("finished", 20, "regressed"),
+        ("finished", 20, "inconclusive"),
     ]
     assert all(set(row.scores) == {"match", "judge"} and row.answer.steps for row in newer.rows())
     assert [row["run_id"] for row in ledger_rows()] == [older.id, newer.id]
     assert store.catalog.baselines.all() == {"stored": older.id}
     assert [len(list(store.catalog.cases(dataset))) for dataset in store.catalog.datasets()] == [20]
     assert len(store.catalog.feedback()) == 2
-    assert cli("compare", older.id, newer.id, "--json").json["verdict"] == "regressed"
+    assert cli("compare", older.id, newer.id, "--json").json["comparison"]["scores"]["match"]["worse"] == 5
     assert evaluate("stored.yaml", mock=True, baseline="baseline.jsonl", out="fresh").comparison.paired == 20
     assert evaluate("stored.yaml", mock=True).comparison.baseline == older.id

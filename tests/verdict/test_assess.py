@@ -134,10 +134,10 @@ def test_cases_that_were_never_asked_are_missing(run):
 
 def test_changed_cases_are_left_out_and_counted(run):
     baseline = run([1] * 4, cases=[Case("a", "?"), Case("b", "?", "5"), Case("c", "?"), Case("d", "?")])
-    current = run([0, 0, 1], cases=[Case("new", "?"), Case("b", "?", "6"), Case("a", "?")])
+    current = run([0, 0, 1, 1], cases=[Case("new", "?"), Case("b", "?", "6"), Case("a", "?"), Case("d", "?")])
     summary = current.assess(baseline)
     found = summary.comparison
-    assert (summary.verdict, found.paired, found.added, found.removed, found.edited) == ("pass", 1, 1, 2, 1)
+    assert (summary.verdict, found.paired, found.added, found.removed, found.edited) == ("pass", 2, 1, 1, 1)
 
 
 def test_nothing_paired_never_passes(run):
