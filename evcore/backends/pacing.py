@@ -14,6 +14,8 @@ place_in_line: ContextVar[int] = ContextVar("place_in_line", default=0)
 """Lower goes first, so that retries and a case's further calls come before new cases."""
 
 _HEADROOM = 3
+_INSTANT = 0.002
+"""A queue of calls this short, in seconds, harms nobody, and handling many at once is cheaper."""
 _FASTEST_GROWTH = _HEADROOM - 1.0
 _SLOWEST_GROWTH = 0.03
 
@@ -29,7 +31,9 @@ class Paced:
         self._waiting: list[tuple[int, int, asyncio.Future[None]]] = []
         self._tickets = itertools.count()
         self._window = 1.0
-        self._growth = _FASTEST_GROWTH
+        self._taken = 1
+        """The largest crowd in which a call was accepted."""
+        self._taken_when_refused = -64
         self._just_refused = False
         self._quiet_ends: asyncio.TimerHandle | None = None
 
@@ -56,16 +60,16 @@ class Paced:
             raise PassingError(f"no reply within {self._timeout:g} s", "slow") from None
         except PassingError as error:
             if error.kind == "busy":
-                self._narrow()
+                self._narrow(len(flight.ahead) + 1)
             raise
         else:
             reported = reply.latency_ms and reply.latency_ms / 1000
             worked = self._capacity.land(flight, time.monotonic(), reply.completion_tokens or 0, reported)
             reply.latency_ms = round(1000 * worked, 3)
-            # Growth picks up again while no refusal follows, so that a chance one costs little.
-            self._growth = min(self._growth * 1.2, _FASTEST_GROWTH)
-            self._just_refused = False
-            self._widen(self._growth)
+            self._taken, self._just_refused = max(self._taken, len(flight.ahead) + 1), False
+            # Slowly near the crowd that was refused, and quickly again once that proves to have been chance.
+            beyond = min(self._taken - self._taken_when_refused, 10)
+            self._widen(min(_SLOWEST_GROWTH * 2**beyond, _FASTEST_GROWTH))
             return reply
         finally:
             timer.cancel()
@@ -77,13 +81,15 @@ class Paced:
         self._window = min(self._window + step, self._ceiling)
         self._admit()
 
-    def _narrow(self) -> None:
-        """One refusal may be chance. Two in a row show a server that has no queue."""
-        self._window = max(1, min(self._window, self._admitted) - 1)
+    def _narrow(self, crowd: int) -> None:
+        """One refusal of a crowd that was accepted before is chance. Two in a row show less room, and no queue."""
+        if crowd <= self._taken and self._just_refused:
+            self._taken = max(1, self._taken - 1)
+        if crowd > self._taken:
+            self._window = max(self._taken, min(self._window, self._admitted) - 1)
+            self._taken_when_refused = self._taken
         self._capacity.may_queue &= not self._just_refused
         self._just_refused = True
-        if not self._capacity.may_queue:
-            self._growth = _SLOWEST_GROWTH
 
     async def _turn(self) -> None:
         turn = self._loop.create_future()
@@ -93,8 +99,9 @@ class Paced:
 
     def _admit(self) -> None:
         capacity = self._capacity
-        limit = _HEADROOM * capacity.slots if capacity.may_queue else self._ceiling
-        if capacity.wants_quiet and capacity.may_queue:
+        unbounded = not capacity.may_queue or 0 < capacity.usual_seconds < _INSTANT
+        limit = self._ceiling if unbounded else _HEADROOM * capacity.slots
+        if capacity.wants_quiet and not unbounded:
             limit = capacity.quiet_load
             patience = max(3, 5 * capacity.usual_seconds)
             self._quiet_ends = self._quiet_ends or self._loop.call_later(patience, self._end_quiet)

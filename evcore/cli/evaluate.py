@@ -1,6 +1,7 @@
 """run, score, rescore and compare: the commands that end in a verdict."""
 
 import argparse
+import gc
 import os
 import runpy
 import shlex
@@ -42,6 +43,7 @@ def run(args: argparse.Namespace) -> int:
         os.environ["EVCORE_DATASET"], options.dataset = options.dataset, None
     with redirect_stdout(sys.stderr), _resumable(args):
         summary = _run_flow(Path(args.flow_file or project.find("flows/eval.py")), options, settings)
+    gc.freeze()  # collecting all of Prefect at exit would take half a second
     return show_summary(summary, args)
 
 

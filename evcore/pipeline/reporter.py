@@ -49,6 +49,7 @@ def running() -> Iterator[None]:
 
 def _serve() -> None:
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    os.nice(5)  # the run itself comes first
     gc.disable()
     from evcore.reporting.evidently import report
 

@@ -24,7 +24,8 @@ def call_flow(flow: Flow[..., Any], options: Options, server: TemporaryServer | 
     except KeyboardInterrupt:
         wait_for_records(0.8)
         raise
-    wait_for_records(20)
+    if server:  # any other outlives this process, and Prefect sends it the rest at exit
+        wait_for_records(20)
     return outcome_of(state)
 
 

@@ -106,6 +106,22 @@ def test_the_ceiling_holds(simulate):
     assert server.peak == 5
 
 
+def test_a_server_that_loses_slots_is_offered_less(simulate):
+    server, refused = Modelled(32, 0, SHAPES["even"]), []
+
+    async def shrinking(request):
+        server.slots = 4 if request.repeat > 300 else server.slots
+        try:
+            return await server(request)
+        except PassingError:
+            refused.append(request.repeat)
+            raise
+
+    outcomes, _ = simulate(shrinking, calls=1500)
+    assert all(isinstance(outcome, Reply) for outcome in outcomes.values())
+    assert sum(number > 600 for number in refused) < 0.15 * 900
+
+
 def test_a_strained_server_loses_no_call_and_little_time(simulate):
     outcomes, seconds = simulate(Modelled(32, 0, SHAPES["even"], faults=0.05), calls=2000)
     assert all(isinstance(outcome, Reply) for outcome in outcomes.values())

@@ -138,9 +138,8 @@ def large():
         with simulator() as url:
             ours, memory = sorted(evcore(dataset, url)[:2] for _ in range(3))[1]
             theirs, their_memory = peer("pydantic_evals", dataset, url)
-        print(
-            f"{count:,} cases: {ours:.1f} s, {memory:.0f} MB; pydantic-evals {theirs:.1f} s, {their_memory:.0f} MB; {theirs / ours:.2f}x as fast"
-        )
+        other = f"pydantic-evals {theirs:.1f} s, {their_memory:.0f} MB"
+        print(f"{count:,} cases: {ours:.1f} s, {memory:.0f} MB; {other}; {theirs / ours:.2f}x as fast")
 
 
 def huge():
@@ -161,7 +160,8 @@ def busy():
             max(span["end_time_unix_nano"] for span in spans) - min(span["start_time_unix_nano"] for span in spans)
         ) / 1e9
         print(
-            f"{slots} slots, queue {queue}: {work / slots / calling:.0%} busy, {work / slots / whole:.0%} of the whole process; "
+            f"{slots} slots, queue {queue}: {work / slots / calling:.0%} busy, "
+            f"{work / slots / whole:.0%} of the whole process; "
             f"latency {summary['descriptors']['latency_ms']:.0f} ms for {1000 * work / len(rows):.0f} ms of work"
         )
 
