@@ -3,7 +3,6 @@ import re
 from pathlib import Path
 
 import pytest
-from aiohttp import web
 
 from tests.support.model_server import prompt_of
 
