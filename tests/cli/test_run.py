@@ -12,6 +12,7 @@ import sys
 import time
 from contextlib import closing
 
+import psutil
 import pytest
 
 from evcore.project import TEMPLATE
@@ -93,6 +94,7 @@ def test_a_signal_stops_it_at_once_with_the_command_to_go_on(server, sums, sign,
 
 def test_after_kill_9_each_case_is_there_once_and_memory_stays_flat(folder, server, sums):
     write_sums(folder / "sums.csv", 5000)
+    sums += ["--scorer", "basic::equality"]
     served = iter(range(4000))
     server.script = lambda body: "word " * 10_000 if next(served, None) is not None else asyncio.sleep(600)
     killed = Command(*sums)
@@ -101,15 +103,15 @@ def test_after_kill_9_each_case_is_there_once_and_memory_stays_flat(folder, serv
     killed.finish()
     until(lambda: not killed.survivors(), 20)
     server.script, before = (lambda body: "word " * 10_000), len(server.bodies)
-    peak = (
-        "import resource, sys, evcore.cli; evcore.cli.main(); print(resource.getrusage(0).ru_maxrss, file=sys.stderr)"
-    )
-    resumed = Command(*sums, "--resume", program=["-c", peak, "run"]).finish()
+    resumed, sizes = Command(*sums, "--resume"), []
+    process = psutil.Process(resumed.pid)
+    until(lambda: sizes.append(process.memory_info().rss) or resumed.poll() is not None, 180)
+    resumed.finish()
     summary = json.loads(resumed.out)
     assert [row["id"] for row in rows_of(summary)] == [f"q{number}" for number in range(5000)]
     assert 1000 <= len(server.bodies) - before == summary["calls"]["candidate"] <= 1000 + 64
     assert (summary["errors"], len(ledger_rows())) == (0, 1)
-    assert int(resumed.err.split()[-1]) < 400_000 * (1024 if sys.platform == "darwin" else 1)  # the rows hold 500 MB
+    assert max(sizes) < 400e6  # the rows hold 500 MB
 
 
 def test_a_disk_that_fills_up_loses_no_answer(folder, server, sums):
