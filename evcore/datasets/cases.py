@@ -118,11 +118,7 @@ def _add_conversation(case: Case, messages: Any, turns: Any) -> None:
     asked = [text_of(message) for message in case.messages if message["role"] == "user"]
     if case.messages and not case.turns:
         last = case.messages[-1]
-        if (
-            last["role"] in ("system", "assistant")
-            and case.input
-            and case.input not in ("", *asked[-1:], text_of(last))
-        ):
+        if last["role"] in ("system", "assistant") and case.input not in ("", *asked[-1:], text_of(last)):
             case.messages.append({"role": "user", "content": case.input})  # the messages were its history
         elif last["role"] == "assistant" and asked and case.expected is None and text_of(last).strip():
             case.expected = text_of(case.messages.pop())  # a transcript, whose answer must not reach the model

@@ -32,11 +32,6 @@ _HINTS = {
 }
 
 
-def load_yaml(text: str, where: str) -> Any:
-    """The text's JSON value. Only `true`, `false`, `null` and decimal numbers are anything but text."""
-    return json_value(YamlFile(text, where).only_document())
-
-
 def load_model(text: str, model: type[M], where: str, first_line: int = 1) -> M:
     """The text as a model, whose text fields hold exactly what was typed."""
     file = YamlFile(text, where, first_line)
@@ -62,7 +57,7 @@ class YamlFile:
         self._where, self._first_line = where, first_line
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._size = self._aliased = self._deepest = 0
-        self._events: Iterator[Any] = yaml.parse(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        self._events: Iterator[Any] = yaml.parse(text, yaml.CSafeLoader)
         try:
             for event in self._events:
                 if isinstance(event, yaml.NodeEvent):

@@ -1,9 +1,9 @@
 """One case as the page shows it: the question, and its answers side by side."""
 
-import msgspec
 from msgspec import Struct
 
 from evcore.cases import Case, Row
+from evcore.prompts import as_text
 from evcore.reporting.text import line, printable
 from evcore.store.run import Run
 from evcore.summary import Change
@@ -57,7 +57,7 @@ class Source:
         if answer.reasoning:
             asides["Reasoning"] = _clip(answer.reasoning, _ASIDE)
         if answer.tool_calls:
-            asides["Tool calls"] = _clip("\n".join(map(_spelled, answer.tool_calls)), _ASIDE)
+            asides["Tool calls"] = _clip("\n".join(map(as_text, answer.tool_calls)), _ASIDE)
         if answer.context is not None:
             asides["Context"] = _clip("\n\n".join(answer.context) or "Nothing was retrieved.", _ASIDE)
         return Side(title, _clip(answer.text, _ANSWER), scores=scores, asides=asides)
@@ -114,15 +114,11 @@ def _badges(rows: list[Row], moves: list[Change], names: dict[str, str]) -> list
 def _about(case: Case) -> dict[str, str]:
     about = {}
     if len(case.messages) + len(case.turns) > 1:
-        said = [f"{message.get('role')}: {_spelled(message.get('content'))}" for message in case.messages]
+        said = [f"{message.get('role')}: {as_text(message.get('content'))}" for message in case.messages]
         about["Conversation"] = _clip("\n\n".join(said + [f"user: {turn}" for turn in case.turns]), _ASIDE)
     if case.columns:
-        about["Columns"] = _clip("\n".join(f"{k}: {_spelled(v)}" for k, v in case.columns.items()), _ASIDE)
+        about["Columns"] = _clip("\n".join(f"{k}: {as_text(v)}" for k, v in case.columns.items()), _ASIDE)
     return about
-
-
-def _spelled(value: object) -> str:
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
 def _clip(text: str, limit: int) -> str:

@@ -151,7 +151,7 @@ def broken(changes: Iterable[Change]) -> Grid:
 
 def causes(summary: Summary) -> Grid:
     found = summary.comparison.causes if summary.comparison else {}
-    rows = [{"Cause": Cell(cause), "Cases": figure(f"{cases:,}")} for cause, cases in found.items() if cases]
+    rows = [{"Cause": Cell(cause), "Cases": figure(f"{cases:,}")} for cause, cases in found.items()]
     return Grid("Losses with a mechanical cause", rows)
 
 

@@ -45,7 +45,7 @@ def of_differences(differences: Sequence[tuple[Difference, Scale]]) -> Plot:
         values = _filled(moved.low, moved.delta, moved.high)
         if values and moved.tolerance:
             values.append(-moved.tolerance)
-        shares.append([value / ((high - low) or 1) for value in values])
+        shares.append([value / (high - low) for value in values])
     reach = [-0.01, 0.01, *(share for row in shares for share in row)]
     margin = (max(reach) - min(reach)) * 0.1
     left, right = min(reach) - margin, max(reach) + margin
@@ -65,4 +65,4 @@ def _filled(low: float | None, point: float | None, high: float | None) -> list[
 
 
 def _place(value: float, left: float, right: float) -> float:
-    return round(min(max((value - left) / ((right - left) or 1), 0), 1) * 100, 2)
+    return round(min(max((value - left) / (right - left), 0), 1) * 100, 2)

@@ -10,6 +10,7 @@ import msgspec
 
 from evcore.cases import Row
 from evcore.files import replacing, spreadsheet_text
+from evcore.prompts import as_text
 from evcore.reporting.text import printable
 from evcore.store.run import Run
 
@@ -122,7 +123,7 @@ def _csv_line(values: Sequence[object]) -> bytes:
 
 
 def _quoted(value: object) -> bytes:
-    text = value if isinstance(value, str) else _encode(value).decode()
+    text = as_text(value)
     # Excel counts UTF-16 units, of which a character can take two.
     if len(text) > (room := _EXCEL_CELL if text.isascii() else _EXCEL_CELL // 2):
         text = f"{text[:room]}… (whole in rows.jsonl)"

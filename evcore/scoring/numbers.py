@@ -7,10 +7,13 @@ from fractions import Fraction
 
 from evcore.cases import Record
 
-_SMALL = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_SMALL = (
+    "zero one two three four five six seven eight nine ten "
+    "eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+)
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-NUMBER_WORDS = {word: value for value, word in enumerate(f"{_SMALL} seventeen eighteen nineteen".split())} | {
-    word: 20 + 10 * place for place, word in enumerate(_TENS.split(" "))
+NUMBER_WORDS = {word: value for value, word in enumerate(_SMALL.split())} | {
+    word: 20 + 10 * place for place, word in enumerate(_TENS.split())
 }
 _SCALES = {"hundred": 2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12, "万": 4, "萬": 4, "亿": 8, "億": 8}
 _MONEY_SCALES = {"k": 3, "m": 6, "b": 9, "bn": 9}  # without a currency, 300K and 5m are measures

@@ -57,7 +57,7 @@ class Table:
     def positions(self) -> dict[str, int]:
         return {case_id: position for position, case_id in enumerate(self.ids)}
 
-    def clusters_of(self, positions: Positions | Mask) -> Positions | None:
+    def clusters_of(self, positions: Positions) -> Positions | None:
         return None if self.clusters is None else self.clusters[positions]
 
 

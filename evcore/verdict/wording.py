@@ -49,7 +49,7 @@ def open_question(name: str, found: Difference) -> str:
 def no_regression(gating: Mapping[str, Difference]) -> str:
     """Speaks of the score that came closest to its tolerance."""
     name, found = min(gating.items(), key=lambda item: (item[1].low or 0) / item[1].tolerance)
-    if found.could_miss and found.could_miss > found.tolerance and not found.worse:
+    if found.could_miss and found.could_miss > found.tolerance:
         return (
             f"No case got worse in {name}, though {counted(found.pairs, 'case')} could have missed "
             f"a loss of up to {figure(found.could_miss)}."

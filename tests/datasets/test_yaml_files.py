@@ -6,11 +6,16 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from evcore.benchmark import Benchmark
-from evcore.datasets.yaml_files import load_model, load_yaml
+from evcore.datasets.values import json_value
+from evcore.datasets.yaml_files import YamlFile, load_model
 from evcore.errors import InputError
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
 CHAIN = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(200))
+
+
+def load_yaml(text, where):
+    return json_value(YamlFile(text, where).only_document())
 
 
 def test_only_json_literals_are_retyped():

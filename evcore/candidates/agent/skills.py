@@ -49,7 +49,7 @@ def load_skills(folder: Path, tools: Collection[str]) -> list[Skill]:
     skills: dict[str, Skill] = {}
     for path in sorted(folder.glob("*.md")):
         if path.stem.lower() != "readme" and not path.name.startswith("."):
-            skill = read_skill(path, tools, taken=skills)
+            skill = _read_skill(path, tools, taken=skills)
             skills[skill.name] = skill
     if not skills:
         raise InputError(f"No skills in {folder}. Each is a .md file with front matter.")
@@ -59,7 +59,7 @@ def load_skills(folder: Path, tools: Collection[str]) -> list[Skill]:
     return [*skills.values()] if fallbacks else [*skills.values(), Skill("(none)")]
 
 
-def read_skill(path: Path, tools: Collection[str], taken: Collection[str] = ()) -> Skill:
+def _read_skill(path: Path, tools: Collection[str], taken: Collection[str]) -> Skill:
     text = read_text(path, MAX_YAML)
 
     def refusal(words: str, cause: str, start: int = 0) -> InputError:

@@ -11,7 +11,7 @@ import msgspec
 from filelock import FileLock
 
 from evcore.files import digest, spreadsheet_text
-from evcore.prompts import Prompt
+from evcore.prompts import Prompt, as_text
 from evcore.reporting.evidently import workspace
 from evcore.reporting.evidently.server import Server
 from evcore.reporting.evidently.traces import push_spans
@@ -133,7 +133,7 @@ def _push_ledger(server: Server, project: str, benchmark: str, path: Path) -> in
         writer = csv.DictWriter(text := io.StringIO(), list(rows[0]), extrasaction="ignore")
         writer.writeheader()
         writer.writerows(rows)
-        fields = {"name": "experiments", "metadata_str": msgspec.json.encode(metadata).decode()}
+        fields = {"name": "experiments", "metadata_str": as_text(metadata)}
         files = {"file": ("experiments.csv", text.getvalue())}
         server.send("POST", "datasets/upload", params={"project_id": project}, data=fields, files=files)
     for entry in stale:

@@ -1,6 +1,6 @@
 import pytest
 
-from evcore.candidates.agent.skills import Skill, load_skills, read_skill, route
+from evcore.candidates.agent.skills import Skill, load_skills, route
 from evcore.errors import InputError
 
 GOOD = "---\nname: sums\ntriggers: [plus]\ntools: [calc]\n---\nAdd up.\n\n## Examples\n\nUser: 1 plus 1\nAssistant: 2\n"
@@ -9,7 +9,7 @@ GOOD = "---\nname: sums\ntriggers: [plus]\ntools: [calc]\n---\nAdd up.\n\n## Exa
 @pytest.mark.parametrize("text", [GOOD, GOOD.replace("\n", "\r\n"), "\ufeff" + GOOD, "\n\n" + GOOD])
 def test_a_skill_is_read_however_it_was_saved(tmp_path, text):
     (tmp_path / "sums.md").write_bytes(text.encode())
-    assert read_skill(tmp_path / "sums.md", ["calc"]) == Skill(
+    assert load_skills(tmp_path, ["calc"])[0] == Skill(
         "sums", triggers=("plus",), tools=("calc",), instructions="Add up.", examples="User: 1 plus 1\nAssistant: 2"
     )
 
