@@ -6,12 +6,13 @@ from typing import Any, NamedTuple
 
 from evcore.cases import ToolCall
 from evcore.cells import plain, structured
+from evcore.datasets.values import json_value
 from evcore.errors import InputError
 from evcore.scoring.words import fold
 
 _ARGUMENT_KEYS = ("arguments", "args", "inputparameters", "parameters", "input")
 _OTHER_KEYS = ("name", "id", "type", "description", "reasoning", "output")
-_NAMES = re.compile(r"[\w.-]+(?:\s*+[,;|\n]\s*[\w.-]+)*")
+_NAMES = re.compile(r"[\w.-]+(?:(?:\s*+[,;|]|[^\S\n]*+\n)\s*+[\w.-]+)*")
 # BFCL ignores these in text. A sign, point or slash before a digit stays, so that -1.5 is not 15.
 _BFCL_IGNORED = re.compile(r"[ ,_*^]|[./-](?!\d)")
 
@@ -45,9 +46,14 @@ class Expected(NamedTuple):
 
 
 def read_calls(cell: Any) -> list[Expected]:
-    value = structured(cell)
+    value = _structure(cell)
     items = value if isinstance(value, list) else [value]
     return [call for item in items for call in (_from_text(item) if isinstance(item, str) else [_from_object(item)])]
+
+
+def _structure(cell: Any) -> Any:
+    """Refuses nesting that is too deep for the functions below."""
+    return json_value(structured(cell))
 
 
 def _from_text(text: str) -> list[Expected]:
@@ -89,7 +95,7 @@ def _from_object(item: Any) -> Expected:
         case {"function": {"name": str()} as function}:
             return _from_object(function)
         case {"name": str(name)}:
-            arguments = structured(next((value for key, value in item.items() if plain(key) in _ARGUMENT_KEYS), None))
+            arguments = _structure(next((value for key, value in item.items() if plain(key) in _ARGUMENT_KEYS), None))
             strays = [key for key in item if plain(key) not in (*_ARGUMENT_KEYS, *_OTHER_KEYS)]
             if isinstance(arguments, dict | None) and not (strays and arguments is None):
                 return Expected(name, arguments and {key: _from_plain(value) for key, value in arguments.items()})

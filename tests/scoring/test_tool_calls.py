@@ -18,6 +18,7 @@ def expecting(cell):
     [
         ("search", [A], None),
         ("calc, search", [A, CALC], None),
+        ("get-time \n search", [A, ToolCall("get-time")], None),
         ('["search", "calc"]', [A], "missing call"),
         ("search(a), search(a)", [A, A], None),
         ("search(a), search(a)", [A], "missing call"),
@@ -64,6 +65,17 @@ def test_a_call_left_in_the_text_is_diagnosed(score, cell, text):
 )
 def test_unreadable_cells_are_refused(cell):
     with pytest.raises(InputError):
+        build_scorer(ScorerSpec(id="tool_calls")).check(expecting(cell))
+
+
+DEEP = '{"q": ' + "[" * 600 + "]" * 600 + "}"
+
+
+@pytest.mark.parametrize(
+    "cell", [f'{{"search": {DEEP}}}', [{"name": "search", "arguments": DEEP}]], ids=["cell", "inner"]
+)
+def test_deep_nesting_is_refused(cell):
+    with pytest.raises(InputError, match="nested deeper"):
         build_scorer(ScorerSpec(id="tool_calls")).check(expecting(cell))
 
 
