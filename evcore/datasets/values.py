@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from evcore.cells import structured
@@ -96,4 +97,6 @@ def spelled(cell: Any) -> Any:
     try:
         return decode_json(cell)
     except json.JSONDecodeError:
-        return decode_json(json.dumps(structured(cell), skipkeys=True))
+        with suppress(ValueError):  # a hexadecimal number that is too long to write in decimals
+            return decode_json(json.dumps(structured(cell), skipkeys=True))
+    return cell

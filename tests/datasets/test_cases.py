@@ -93,6 +93,11 @@ def test_any_json_row_gives_a_case_or_a_message(tmp_path_factory, row):
         assert str(path) in str(error)
 
 
+def test_a_list_with_a_number_too_long_to_write_is_refused(read):
+    with pytest.raises(InputError, match="line 2: 'answers' is not a valid list"):
+        read("a.csv", f"input,answers\nq,[0x{'f' * 5000}]\n")
+
+
 def test_an_empty_gold_is_none_and_knows_its_line(read):
     cases = read("a.csv", 'input,expected\n"two\nlines",null\nb,\nc, \n')
     assert [(case.expected, case.place) for case in cases] == [("null", "line 2"), (None, "line 4"), (None, "line 5")]
