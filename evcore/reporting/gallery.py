@@ -11,6 +11,7 @@ from evcore.cases import Row
 from evcore.reporting.exhibits import Source, exhibit
 from evcore.store.run import Run
 from evcore.summary import Change, Check, Summary
+from evcore.verdict.thresholds import ROUNDING
 
 MOST_CASES = 5_000
 MOST_BYTES = 6_000_000
@@ -121,7 +122,7 @@ def _groups(summary: Summary, changes: list[Change], run: Run) -> dict[str, list
 
 def _is_beyond(row: Row, check: Check) -> bool:
     value = row.scores[check.name].value if check.name in row.scores else row.descriptors.get(check.name)
-    return value is not None and (value < check.limit if check.bound == "min_row" else value > check.limit)
+    return value is not None and (value - check.limit) * (-1 if check.bound == "min_row" else 1) > ROUNDING
 
 
 def _inert(value: object) -> bytes:

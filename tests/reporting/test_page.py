@@ -63,6 +63,12 @@ def test_without_a_baseline_it_shows_what_went_wrong(page_of, run_of):
     }
 
 
+def test_a_row_that_the_gate_lets_pass_is_not_beyond_its_limit(page_of, run_of):
+    run = run_of([(Answer("so"), {"match": Score(0.7 - 0.4)}), WRONG])
+    page = page_of(run, checks=[Check("match", "min_row", 0.3, 0, "fail", 1)])
+    assert [case["id"] for case in page.groups["Beyond a limit"]] == ["c1"]
+
+
 def test_of_repeats_those_that_show_the_move_are_chosen(page_of, run_of):
     run = run_of([RIGHT, (Answer(error="down"), {}), WRONG], repeats=3)
     page = page_of(run, run_of([WRONG, RIGHT, RIGHT], repeats=3), [Change("c0", "match", 0.67, 0.5)])
