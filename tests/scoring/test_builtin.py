@@ -3,6 +3,8 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from evcore import Answer, Case
 from evcore.benchmark import ScorerSpec
@@ -201,3 +203,24 @@ def test_empty_retrieval_is_zero_and_says_so(score, context):
     result = score("retrieval_recall", case(expected_sources="a.md"), Answer("Refunds take 90 days.", context=context))
     assert result.value == 0
     assert "empty retrieval" in result.reason
+
+
+letters = st.sampled_from("ABCDEFGHIJ")
+
+
+@given(
+    letters,
+    letters,
+    st.sampled_from(["", "Option {} looks tempting. ", "({}) does not fit.\n", "Answer: {}\nWait, actually no.\n"]),
+    st.sampled_from(["Answer: {}", "The answer is {}.", "The correct option is {}", "I would choose {}."]),
+    st.sampled_from(["{}", "({})", "**{}**", r"$\boxed{{{}}}$"]),
+)
+def test_the_marked_letter_wins_over_the_working(letter, other, working, mark, wrapping):
+    assert chosen_letter(working.format(other) + mark.format(wrapping.format(letter))) == letter
+
+
+@given(
+    st.lists(st.sampled_from([*"ABJKaj()*:.\n {}", "answer is ", r"\boxed{", " or "]) | st.characters()).map("".join)
+)
+def test_any_reply_gives_a_letter_or_none(reply):
+    assert chosen_letter(reply) in (None, *"ABCDEFGHIJ")
