@@ -58,9 +58,9 @@ def locate(
     return Source(provider=provider, name=name, base_url=url, key_variable=key, sampling=sampling)
 
 
-def rekeyed(judge: Source, settings: Settings) -> Source:
+def rekeyed(judge: Source, settings: Settings, file_url: str | None = None) -> Source:
     """A stored judge gets a key only where today's settings name its server: the run may have come from elsewhere."""
-    named = settings.judge_base_url or settings.base_url or _from_environment(judge.provider, settings)
+    named = settings.judge_base_url or settings.base_url or _from_environment(judge.provider, settings) or file_url
     if not (judge.is_model and named and same_server(judge.base_url, server_address(named))):
         return judge.model_copy(update={"key_variable": None})
     shared = "EVCORE_API_KEY" if judge.key_variable == "EVCORE_API_KEY" and secret("EVCORE_API_KEY") else None

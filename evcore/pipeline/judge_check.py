@@ -99,9 +99,11 @@ def _plan(settings: Settings, store: Store, run: Run | None, default_judge: str)
     old = plan_of(run, store)
     benchmark = with_settings(old.benchmark, settings).model_copy(update={"columns": Columns()})
     if settings.judge or settings.base_url or settings.judge_base_url:
-        return measuring_plan(benchmark, old.name, old.source, settings, store)
-    judges = {name: rekeyed(judge, settings) for name, judge in old.judges.items()}
-    return old.model_copy(update={"benchmark": benchmark, "judges": judges, "mock": False, "record": False})
+        plan = measuring_plan(benchmark, old.name, old.source, settings, store)
+    else:
+        plan = old.model_copy(update={"benchmark": benchmark, "mock": False, "record": False})
+    plan.judges = {name: rekeyed(judge, settings) for name, judge in plan.judges.items()}
+    return plan
 
 
 def _one_judge(plan: Plan, settings: Settings, pairs: bool | None) -> Measures:

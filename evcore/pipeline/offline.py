@@ -54,8 +54,10 @@ def rescore(run_name: str, settings: Settings) -> Summary:
     if was.stopped_after is not None:
         raise InputError(f"Run {source.id} stopped early on its own scores, so it is no fair sample for others.")
     benchmark = old.benchmark.model_copy(update={"early_stop": False})
+    file_url = None
     if settings.benchmark:
         other = find_benchmark(settings.benchmark, store)
+        file_url = other.judge_base_url or other.base_url
         benchmark = benchmark.model_copy(update={name: getattr(other, name) for name in _MEASURING})
     elif settings.scorers:  # the old judge is not added to scorers that leave it out
         benchmark.judge = benchmark.judge if set(settings.scorers) & {*old.judges, *JUDGE_IDS} else None
@@ -67,8 +69,7 @@ def rescore(run_name: str, settings: Settings) -> Summary:
     named = any((settings.judge, settings.judge_model, settings.judge_base_url, settings.base_url, settings.benchmark))
     plan = measuring_plan(benchmark, was.candidate, old.source, settings, store, {} if named else old.judges)
     plan.mock = old.mock and not named and plan.judges.keys() <= old.judges.keys()
-    if not settings.benchmark:
-        plan.judges = {name: rekeyed(judge, settings) for name, judge in plan.judges.items()}
+    plan.judges = {name: rekeyed(judge, settings, file_url) for name, judge in plan.judges.items()}
     measures = Measures(benchmark)
     measures.check(source.cases(), f"Run {source.id}")
     columns = (

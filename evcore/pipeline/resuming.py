@@ -32,6 +32,7 @@ def start_or_resume(store: Store, plan: Plan, manifest: Manifest, cases: Iterabl
     if plan.resume and _is_sound(earlier) and _setup(earlier.manifest) == _setup(manifest):
         if earlier.status != "finished":
             earlier.claim()
+            earlier.save(plan=manifest.plan)  # the later stages read it, and today's keys go with today's addresses
         return earlier
     manifest.notes.append(f"Answers were taken from run {earlier.id}.")
     return Run.start(folder, manifest, cases, _answers(earlier, manifest), earlier.replies)

@@ -7,7 +7,7 @@ import pytest
 from aiohttp import web
 
 from evcore.errors import InputError
-from evcore.pipeline import concluding
+from evcore.pipeline import concluding, scoring
 from tests.support.model_server import ModelServer, prompt_of
 from tests.support.results import ledger_rows, rows_of
 
@@ -95,6 +95,18 @@ def test_resuming_heeds_a_new_pin_and_skips_a_smaller_run_in_between(evaluate, s
     evaluate(BASE, limit=2)
     assert evaluate(BASE, resume=True).calls.candidate == 1
     assert evaluate(BASE + "identity: {quantization: Q4_K_M}", resume=True).verdict == "fail"
+
+
+def test_resuming_asks_the_judge_where_it_is_today(evaluate, server, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(scoring, "score_rows", lambda *_: 1 / 0)
+        evaluate(judge="ollama/judge")
+    monkeypatch.setenv("EVCORE_JUDGE_API_KEY", "a-secret")
+    moved = ModelServer().start()
+    resumed = evaluate(judge="ollama/judge", judge_base_url=moved.url, resume=True)
+    moved.close()
+    assert (resumed.calls.candidate, len(server.asked("judge")), len(moved.asked("judge"))) == (40, 0, 40)
+    assert {headers.get("Authorization") for headers in moved.headers} == {"Bearer a-secret"}
 
 
 def test_a_listing_that_fails_after_the_last_reply_costs_no_answer(evaluate, cli, server):

@@ -147,6 +147,32 @@ def test_a_stored_runs_judge_is_sent_no_key_unless_it_is_named_today(evaluate, c
     assert sent == [{None}, {"Bearer a-secret"}]
 
 
+@pytest.mark.parametrize(
+    ("variable", "judge"), [("EVCORE_API_KEY", ""), ("EVCORE_JUDGE_API_KEY", "judge: ollama/judge")]
+)
+def test_rescoring_by_a_benchmark_sends_a_key_only_to_a_server_that_it_names(
+    evaluate, cli, server, folder, monkeypatch, variable, judge
+):
+    monkeypatch.setenv(variable, "a-secret")
+    evaluate(f"dataset: sums.csv\nmodel: ollama/sums-80\nlimit: 2\nbase_url: {server.url}", base_url=None)
+    sent = []
+    for address in ("", f"base_url: {server.url}"):
+        (folder / "today.yaml").write_text(f"scorers: [llm-as-judge::base]\n{judge}\n{address}")
+        server.headers.clear()
+        cli("rescore", "latest", "--benchmark", "today.yaml")
+        sent.append({headers.get("Authorization") for headers in server.headers})
+    assert sent == [{None}, {"Bearer a-secret"}]
+
+
+def test_checking_a_runs_judge_sends_no_key_to_its_stored_address(evaluate, cli, server, folder, monkeypatch):
+    monkeypatch.setenv("EVCORE_JUDGE_API_KEY", "a-secret")
+    evaluate(f"dataset: sums.csv\nmodel: ollama/sums-80\njudge: ollama/judge\nbase_url: {server.url}", base_url=None)
+    (folder / "labels.csv").write_text("input,expected,generated_answer,label\nOne?,1,1,yes\nTwo?,2,3,no\n")
+    server.headers.clear()
+    cli("judge", "check", "labels.csv", "--run", "latest", "--judge", "ollama/judge")
+    assert {headers.get("Authorization") for headers in server.headers} == {None}
+
+
 def test_a_key_that_no_header_can_hold_is_refused_without_being_shown(plan):
     with pytest.raises(InputError, match=r"^EVCORE_API_KEY holds a line break[^$]*$"):
         plan({"EVCORE_API_KEY": "$ecret\nmore"})
