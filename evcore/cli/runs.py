@@ -93,6 +93,7 @@ def prune(args: argparse.Namespace) -> None:
         warn(error)
     verb = "Would remove" if args.dry_run else "Removed"
     lines = [f"{verb} {run_id}" for run_id in pruned.removed]
+    lines += [f"{verb} {name}: the remains of a run" for name in pruned.leftovers]
     lines += [f"Kept {run_id}: {reason}" for run_id, reason in pruned.spared.items()]
     total = len(pruned.removed) + pruned.kept
     lines.append(f"{verb} {len(pruned.removed):,} of {total:,} runs, freeing {decimal(pruned.freed_bytes)}.")

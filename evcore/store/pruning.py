@@ -1,7 +1,9 @@
 """Freeing the space of old runs. The ledger, the dashboard and the feedback on prompts keep their record of them."""
 
+import shutil
 from collections import Counter
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -18,6 +20,8 @@ class Pruned(Struct):
     """The runs that were old enough to go, each with why it stays."""
     damaged: list[str] = []
     """Runs whose manifest cannot be read stay too."""
+    leftovers: list[str] = []
+    """The folders, also removed, of runs that were killed while they were being made or removed."""
 
 
 def prune(store: Store, keep: int, days: int, dry_run: bool) -> Pruned:
@@ -36,11 +40,26 @@ def prune(store: Store, keep: int, days: int, dry_run: bool) -> Pruned:
             pruned.spared[run.id] = reason
             continue
         pruned.removed.append(run.id)
-        pruned.freed_bytes += sum(path.stat().st_size for path in run.folder.rglob("*") if path.is_file())
+        pruned.freed_bytes += _size(run.folder)
         if not dry_run:
             store.remove_run(run)
     pruned.kept = len(runs) - len(pruned.removed)
+    for folder in filter(_is_left_over, store.run_folders()):
+        pruned.leftovers.append(folder.name)
+        pruned.freed_bytes += _size(folder)
+        if not dry_run:
+            shutil.rmtree(folder)
     return pruned
+
+
+def _is_left_over(folder: Path) -> bool:
+    """The manifest is looked for again, since a run may have written it and let go of its claim meanwhile."""
+    manifest = folder / "run.json"
+    return not (manifest.exists() or Run(folder).is_claimed or manifest.exists())
+
+
+def _size(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())
 
 
 def _old(runs: list[Run], keep: int, before: datetime) -> list[Run]:

@@ -87,7 +87,7 @@ class Run:
         """Mark the run as in progress until `release`, or until this process ends in any way."""
         if not self.is_mine:
             self.folder.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.folder / "claim.lock", thread_local=False)
+            lock = FileLock(self._claim_file, thread_local=False)
             lock.acquire()
             _claims[self.folder] = lock
 
@@ -100,11 +100,15 @@ class Run:
         """`finished`, `interrupted`, or the stage that it is in."""
         if self.manifest.stage == "finished":
             return "finished"
+        return self.manifest.stage if self.is_claimed else "interrupted"
+
+    @property
+    def is_claimed(self) -> bool:
         try:
-            with FileLock(self.folder / "claim.lock", blocking=False):
-                return "interrupted"
+            with FileLock(self._claim_file, blocking=False):
+                return False
         except Timeout:
-            return self.manifest.stage
+            return True
 
     @property
     def is_mine(self) -> bool:
@@ -182,6 +186,10 @@ class Run:
 
     def add_grades(self, graded: Iterable[tuple[int, Scores]]) -> None:
         self._db.insert("REPLACE INTO grades VALUES (?, ?)", ((slot, _encode(body)) for slot, body in graded))
+
+    @property
+    def _claim_file(self) -> Path:
+        return self.folder / "claim.lock"
 
     @cached_property
     def _db(self) -> Database:

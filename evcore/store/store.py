@@ -1,5 +1,6 @@
 """The folder named by --out, and the runs in it."""
 
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from evcore.store.replies import Replies
 from evcore.store.run import Run
 
 FORMAT = 1
+_RUN_ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
 
 
 class Store:
@@ -82,6 +84,11 @@ class Store:
         if len(found) > 1:
             raise InputError(f"'{name}' fits {len(found)} runs, such as {found[0]} and {found[1]}. Give more of it.")
         return Run(self.folder_of(found[0]))
+
+    def run_folders(self) -> list[Path]:
+        """With or without a manifest. The user's own folders in runs/ are not among them."""
+        named = (path for path in self.root.glob("runs/*") if _RUN_ID.fullmatch(path.name))
+        return sorted(path for path in named if path.is_dir() and not path.is_symlink())
 
     def remove_run(self, run: Run) -> None:
         (run.folder / "run.json").unlink()  # first, so that a half-removed run is no run

@@ -92,6 +92,20 @@ def test_prune_spares_what_is_needed(cli, evaluate, marker):
     assert damaged.folder.exists()
 
 
+def test_prune_takes_a_folder_without_a_manifest_unless_it_is_claimed_or_no_runs(cli, evaluate):
+    summary = evaluate(limit=2)
+    killed, starting = copy_of(summary), copy_of(summary)
+    for run in (killed, starting):
+        (run.folder / "run.json").unlink()
+    starting.claim()
+    Path("out/runs/notes").mkdir()
+    planned = cli("runs", "prune", "--dry-run", "--json").json
+    assert (planned["leftovers"], planned["freed_bytes"] > 0, killed.folder.exists()) == ([killed.id], True, True)
+    assert f"Removed {killed.id}" in cli("runs", "prune").out
+    starting.release()
+    assert {path.name for path in Path("out/runs").iterdir()} == {summary.run_id, starting.id, "notes"}
+
+
 def test_a_baseline_travels_as_a_file(cli, evaluate):
     benchmark = "name: adding\ndataset: sums.csv\nmodel: ollama/sums-80"
     first = evaluate(benchmark)
