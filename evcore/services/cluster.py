@@ -146,7 +146,9 @@ class Cluster:
         for address, theirs in found.items():
             if theirs != (ours := version("evcore")):
                 has = f"evcore {theirs}" if isinstance(theirs, str) else "no evcore"
-                raise InputError(f"Dask at {address} has {has}. Install evcore[dask] {ours} there and restart it.")
+                raise InputError(
+                    f"Dask at {address} has {has}. Install evcore {ours} with its `dask` extra there and restart it."
+                )
 
     def _lost(self) -> EvcoreError:
         return EvcoreError(f"The Dask scheduler at {self._address} is gone. Go on with --resume, with or without it.")

@@ -15,7 +15,7 @@ def spread_over(address: str | None, benchmark: Benchmark) -> Iterator[Spread]:
         yield here
         return
     if not find_spec("prefect_dask"):
-        raise InputError("--dask needs an extra. Install it with: pip install 'evcore[dask]'")
+        raise InputError("--dask needs the package prefect-dask. Install it, or evcore with its `dask` extra.")
     from evcore.services.cluster import Cluster
 
     with closing(Cluster(address, benchmark)) as cluster:

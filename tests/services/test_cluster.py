@@ -308,7 +308,10 @@ def test_an_absent_scheduler_says_so(monkeypatch):
 
 def test_a_missing_extra_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "prefect_dask", None)
-    with pytest.raises(InputError, match=r"evcore\[dask\]"), spreading.spread_over("x", Benchmark(name="b")):
+    with (
+        pytest.raises(InputError, match=r"prefect-dask.*`dask` extra"),
+        spreading.spread_over("x", Benchmark(name="b")),
+    ):
         pass
 
 
