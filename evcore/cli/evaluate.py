@@ -25,9 +25,8 @@ _MEASURING = {"benchmark": "The benchmark whose scorers and gate to use."} | dic
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "run", run, (name for name in Options.model_fields if name != "benchmark"))
     parser.add_argument("benchmark", nargs="?", metavar="BENCHMARK", help=Options.model_fields["benchmark"].description)
-    add_command(commands, "score", score, _MEASURING | dict.fromkeys(("limit", "columns"))).add_argument(
-        "dataset", metavar="FILE"
-    )
+    parser = add_command(commands, "score", score, _MEASURING | dict.fromkeys(("limit", "columns")))
+    parser.add_argument("dataset", metavar="FILE")
     add_command(commands, "rescore", rescore, _MEASURING).add_argument("run", metavar="RUN")
     parser = add_command(commands, "compare", compare)
     parser.add_argument("before", metavar="BASELINE_RUN")
@@ -58,19 +57,19 @@ def score(args: argparse.Namespace) -> int:
 
 def rescore(args: argparse.Namespace) -> int:
     """Score a run's answers again, as a new run, without asking the candidate."""
-    from evcore.pipeline import offline
+    from evcore.pipeline import rescoring
 
     with redirect_stdout(sys.stderr):
-        summary = offline.rescore(args.run, settings_from(args))
+        summary = rescoring.rescore(args.run, settings_from(args))
     return show_summary(summary, args)
 
 
 def compare(args: argparse.Namespace) -> int:
     """Compare two stored runs, case by case."""
-    from evcore.pipeline import offline
+    from evcore.pipeline import comparing
 
     with redirect_stdout(sys.stderr):
-        summary = offline.compare(args.before, args.after, settings_from(args))
+        summary = comparing.compare(args.before, args.after, settings_from(args))
     return show_summary(summary, args)
 
 

@@ -107,7 +107,9 @@ def _split(model: str, settings: Settings) -> tuple[str, str]:
         return provider.lower(), name
     if slash and (nearest := get_close_matches(provider.lower(), [*SERVERS, "python"], 1, 0.8)):
         raise InputError(f"No provider '{provider}'. Did you mean '{nearest[0]}/{name}'?")
-    return "llamastack" if settings.llama_stack_base_url else "openai" if settings.openai_base_url else "ollama", model
+    if settings.llama_stack_base_url:
+        return "llamastack", model
+    return ("openai" if settings.openai_base_url else "ollama"), model
 
 
 def _from_environment(provider: str, settings: Settings) -> str | None:

@@ -11,27 +11,22 @@ from evcore.candidates.agent.loop import Agent
 from evcore.candidates.app import body_columns, check_body
 from evcore.candidates.model import TOOL_COLUMNS, Model
 from evcore.cases import Answer, Case
-from evcore.cells import column, flag
 from evcore.errors import UnreachableError
 from evcore.manifest import Fingerprint, Manifest
-from evcore.pipeline.concluding import table_of
 from evcore.pipeline.concurrency import for_each, wait_for
 from evcore.pipeline.connection import Connection
+from evcore.pipeline.early_stopping import ask_until_certain
 from evcore.pipeline.jobs import Emit, Job, Spread, here
-from evcore.pipeline.judging import Judging
 from evcore.pipeline.measures import Measures
 from evcore.pipeline.plan import Plan
 from evcore.pipeline.progress import Progress
 from evcore.pipeline.resuming import note_start, start_or_resume
-from evcore.pipeline.ruler import comparable_baseline
 from evcore.pipeline.runs import RunRef, commit, new_manifest
-from evcore.pipeline.scoring import score_rows
 from evcore.prompts import placeholders
 from evcore.store.baselines import objection
 from evcore.store.catalog import Dataset
 from evcore.store.run import Run
 from evcore.store.store import Store
-from evcore.verdict.early import Monitor, rounds, visiting_order
 
 Task = tuple[int, Case, int]
 """A slot with its case and repeat."""
@@ -56,7 +51,8 @@ def run_candidate(plan: Plan, dataset: Dataset, reference: RunRef | None = None,
 def check_candidates(plans: Sequence[Plan], dataset: Dataset) -> None:
     """Refuse a mistake in a later candidate before the first one is paid for."""
     for plan in plans[1:]:
-        with _prepare(plan, dataset)[2] as connection, suppress(UnreachableError):
+        _, _, connection = _prepare(plan, dataset)
+        with connection, suppress(UnreachableError):
             connection.fingerprint()
 
 
@@ -113,43 +109,9 @@ def _answer(store: Store, run: Run, plan: Plan, measures: Measures, job: Job, sp
 
     with Progress("Answering", run.manifest.cases * repeats - len(answered)) as progress:
         if plan.benchmark.early_stop:
-            _ask_until_certain(store, run, plan, measures, ask, spread)
+            ask_until_certain(store, run, plan, measures, ask, spread)
         else:
             ask(None)
-
-
-def _ask_until_certain(
-    store: Store, run: Run, plan: Plan, measures: Measures, ask: Callable[[Sequence[int]], bool], spread: Spread
-) -> None:
-    """Each round is scored and judged before the next is asked."""
-    marks = list(_marks(run, plan))
-    clusters = [cluster for _, cluster in marks]
-    order = visiting_order([critical for critical, _ in marks], clusters, plan.benchmark.sampling.seed or 0)
-    with Judging(store, run, plan, measures, spread) as judging:
-        judging.probe()
-        table = None
-        if baseline := comparable_baseline(store, run):
-            score_rows(baseline, plan, measures, spread)
-            judging.grade_baseline()
-            table = table_of(baseline, plan, run.manifest.columns)
-        monitor, done = Monitor(plan.benchmark, run.manifest, table), 0
-        for positions in rounds(order, clusters):
-            if not ask(positions):
-                return
-            score_rows(run, plan, measures, spread, positions)
-            judging.grade(run, positions)
-            done += len(positions)
-            if monitor.should_stop(row for _, row in run.slots(positions)):
-                run.keep_only(order[:done])
-                run.save(stopped_after=done)
-                return
-
-
-def _marks(run: Run, plan: Plan) -> Iterator[tuple[bool, str | None]]:
-    gate = plan.benchmark.gate
-    for case in run.cases():
-        cluster = column(case, gate.cluster)
-        yield flag(case, gate.critical), None if cluster is None else str(cluster)
 
 
 def _answer_all(candidate: Agent | Model, connection: Connection, tasks: Iterable[Task], emit: Emit) -> None:
@@ -209,5 +171,6 @@ def _columns_read(plan: Plan, measures: Measures) -> list[str] | None:
 def _mismatches(pinned: Identity | None, found: Fingerprint) -> Iterator[str]:
     for name, wanted in (pinned.model_dump(exclude_none=True) if pinned else {}).items():
         actual, wanted = found.get(name, ""), wanted.removeprefix("sha256:")
-        if (actual[: len(wanted)] if name == "digest" else actual).lower() != wanted.lower():
+        compared = actual[: len(wanted)] if name == "digest" else actual
+        if compared.lower() != wanted.lower():
             yield f"The model's {name} is {actual[:16] or 'not shown by its server'}, but the benchmark pins {wanted}."

@@ -12,7 +12,6 @@ from typing import Any, Self
 
 import msgspec
 
-from evcore import project
 from evcore.backends.chat import Backend, Chat, Reply, Request
 from evcore.backends.pacing import Paced
 from evcore.backends.providers import SERVERS
@@ -21,11 +20,12 @@ from evcore.backends.retry import Retried
 from evcore.candidates.app import App
 from evcore.candidates.function import Function
 from evcore.errors import EvcoreError, InputError, UnreachableError
-from evcore.files import digest, slug
+from evcore.files import digest
 from evcore.manifest import Fingerprint
 from evcore.pipeline.addresses import Role, Source
 from evcore.pipeline.concurrency import wait_for
 from evcore.pipeline.plan import Plan
+from evcore.pipeline.recordings import find_recording, path_to_record
 from evcore.prompts import as_text
 from evcore.settings import secret
 from evcore.store.replies import Replies
@@ -94,7 +94,8 @@ class Connection:
 
     def remember_in(self, own: Replies, shared: Replies) -> None:
         """Without a digest, another run's replies may be another model's."""
-        self.memory, self.shared = own, shared if "digest" in self.fingerprint() else None
+        self.shared = shared if "digest" in self.fingerprint() else None
+        self.memory = own
 
     def confirm(self, before: Fingerprint, patience: float) -> str | None:
         """Why the calls cannot be trusted to have reached one and the same model, if so."""
@@ -191,24 +192,10 @@ class Connection:
 
     @cached_property
     def _recorder(self) -> Recorder:
-        return Recorder(Path(self._folder, f"{slug(self.source.model)}.jsonl"), self._identity, self._options)
-
-    @property
-    def _folder(self) -> str:
-        return f"recordings/{slug(self.plan.benchmark.name)}/{self.role}"
+        return Recorder(
+            path_to_record(self.plan.benchmark, self.role, self.source.model), self._identity, self._options
+        )
 
     @cached_property
     def _recording(self) -> Path:
-        """That of the model which the run names. Where it names none, the only one there is."""
-        folder, benchmark = project.find(self._folder), self.plan.benchmark
-        recorded = {path.stem: path for path in sorted(folder.glob("*.jsonl"))}
-        named = benchmark.judge if self.role == "judge" else benchmark.model
-        if path := recorded.get(slug(self.source.model)):
-            return path
-        if len(recorded) == 1 and not named:
-            return next(iter(recorded.values()))
-        others = ", ".join(read_header(path).fingerprint["model"] for path in recorded.values())
-        raise InputError(
-            f"{self._folder} has no recording of {self.source.model}{f', only of {others}' if others else ''}. "
-            "Make one by running with --record instead of --mock."
-        )
+        return find_recording(self.plan.benchmark, self.role, self.source.model)

@@ -25,10 +25,10 @@ def record_run(ref: RunRef, push: bool = True) -> RunRef:
     assert summary is not None
     append_row(store.ledger, summary)
     subject = f"{summary.benchmark}, {summary.fingerprint.get('model', summary.candidate)}"
-    for prompt in run.manifest.prompts if run.manifest.stage != "finished" else ():
-        store.catalog.add_feedback(
-            Feedback(prompt.id, prompt.digest, subject, _verdict(summary), run.id, summary.created)
-        )
+    if run.manifest.stage != "finished":
+        for prompt in run.manifest.prompts:
+            feedback = Feedback(prompt.id, prompt.digest, subject, _verdict(summary), run.id, summary.created)
+            store.catalog.add_feedback(feedback)
     run.save(stage="finished")
     drop_copies(run)
     run.release()

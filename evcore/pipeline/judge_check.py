@@ -15,11 +15,10 @@ from evcore.pipeline.concurrency import for_each, wait_for
 from evcore.pipeline.connection import Connection
 from evcore.pipeline.labels import Known
 from evcore.pipeline.measures import Measures
-from evcore.pipeline.offline import finished_run
 from evcore.pipeline.plan import Plan, make_plans, measuring_plan, with_settings
 from evcore.pipeline.progress import Progress
 from evcore.pipeline.register import register_dataset
-from evcore.pipeline.runs import judge_ruler, plan_of
+from evcore.pipeline.runs import finished_run, judge_ruler, plan_of
 from evcore.scoring.judges.judge import Judge
 from evcore.scoring.judges.probe import LEAST_AGREEMENT
 from evcore.settings import Settings

@@ -59,7 +59,8 @@ class Judging:
                 before = {key: value for key, value in (manifest.rulers[name].judge or {}).items() if key != "prompt"}
                 if self.gone or not failure:
                     problem = connection.confirm(before, 0 if self.gone else self._plan.benchmark.patience)
-                    problems += [problem] if problem and (connection.swapped or not self.gone) else []
+                    if problem and (connection.swapped or not self.gone):
+                        problems.append(problem)
         self._run.save(problems=list(dict.fromkeys([*manifest.problems, *problems])))
         return self.gone
 
@@ -69,10 +70,9 @@ class Judging:
         for judge in filter(self._may_gate, self._judges):
             connection = self._connection(judge)
             counted = connection.counts.copy()
-            manifest.rulers[judge.name].distrust = wait_for(
-                probe.probe(judge, self._dataset(), connection.chat_for(""))
-            )
-            manifest.rulers[judge.name].probed = True
+            ruler = manifest.rulers[judge.name]
+            ruler.distrust = wait_for(probe.probe(judge, self._dataset(), connection.chat_for("")))
+            ruler.probed = True
             manifest.calls.probe += connection.counts["calls"] - counted["calls"]
             connection.counts = counted
             note = f"{judge.name} gates this run unchecked. Give it `examples` to have it probed."
@@ -114,7 +114,8 @@ class Judging:
             wanted = run is self._run or row.case.id in self._run.positions
             if wanted and row.answer.error is None and grades.get(judge.name, Score(None)).value is None:
                 theirs = baseline.rows_of(row.case.id) if baseline else []
-                yield slot, row.case, row.answer, theirs[row.repeat % len(theirs)].answer if theirs else None, grades
+                their_answer = theirs[row.repeat % len(theirs)].answer if theirs else None
+                yield slot, row.case, row.answer, their_answer, grades
 
     def _dataset(self) -> Iterator[Case]:
         """All of it where it is still registered, so that --limit neither weakens nor changes the probe."""

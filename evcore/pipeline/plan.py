@@ -49,10 +49,9 @@ class Plan(Section):
         plan = self.model_dump(mode="json")
         benchmark = plan["benchmark"]
         benchmark["dataset"] = benchmark["dataset"] and dataset_name(benchmark["dataset"])
-        for app in filter(
-            None, (each.get("app") for each in (benchmark, *benchmark["candidates"], plan["source"] or {}))
-        ):
-            app.update(url=public_url(app["url"]), headers=dict.fromkeys(app["headers"], "***"), version_url=None)
+        for section in (benchmark, *benchmark["candidates"], plan["source"] or {}):
+            if app := section.get("app"):
+                app.update(url=public_url(app["url"]), headers=dict.fromkeys(app["headers"], "***"), version_url=None)
         return plan
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evcore.errors import EvcoreError
+from evcore.errors import EvcoreError, InputError
 from evcore.files import digest
 from evcore.manifest import Fingerprint, Manifest, Ruler
 from evcore.pipeline.connection import Connection
@@ -30,6 +30,13 @@ class RunRef:
         store = Store(self.out)
         run = Run(store.folder_of(self.id))
         return store, run, plan_of(run, store)
+
+
+def finished_run(store: Store, name: str) -> Run:
+    run = store.run(name)
+    if run.summary() is None:
+        raise InputError(f"Run {run.id} has not finished. Finish it with --resume.")
+    return run
 
 
 def plan_of(run: Run, store: Store) -> Plan:
