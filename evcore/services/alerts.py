@@ -71,12 +71,14 @@ def install_alerts(client: SyncPrefectClient, webhook: str | None, ui: str) -> b
         block.save(BLOCK, overwrite=True)
     named = {"block_documents": {"name": {"any_": [BLOCK]}}}
     blocks = [block["id"] for block in client.request("POST", "/block_documents/filter", json=named).json()]
+    if not blocks:
+        return False
     link = f"\nPrefect: {ui}/runs/flow-run/{{{{ flow_run.id }}}}"
-    for name, (trigger, body) in _ALERTS.items() if blocks else ():
+    for name, (trigger, body) in _ALERTS.items():
         actions = [SendNotification(block_document_id=id, subject=f"evcore: {name}", body=body + link) for id in blocks]
         automation = AutomationCore(name=f"evcore: {name}", trigger=trigger, actions=actions)
         for earlier in client.read_automations_by_name(automation.name):
             automation.enabled = earlier.enabled
             client.delete_automation(earlier.id)
         client.create_automation(automation)
-    return bool(blocks)
+    return True

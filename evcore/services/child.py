@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 from evcore.errors import EvcoreError
+from evcore.files import last_line
 
 _GRACE_SECONDS = 10
 
@@ -35,8 +36,7 @@ class Child:
 
     def check(self) -> None:
         if self._keeper.poll() is not None:
-            last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
-            raise EvcoreError(f"The {self._name} stopped: {last_words} (see {self._log})")
+            raise EvcoreError(f"The {self._name} stopped: {last_line(self._log)} (see {self._log})")
 
     def __enter__(self) -> Self:
         return self

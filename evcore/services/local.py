@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from evcore.errors import EvcoreError
+from evcore.files import last_line
 
 LOOPBACK = "127.0.0.1"
 
@@ -68,8 +69,7 @@ class TemporaryServer:
     def wait_until_ready(self) -> None:
         assert self._process.stdout
         if not self._process.stdout.readline():
-            last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
-            raise EvcoreError(f"The local Prefect server did not start: {last_words} (see {self._log})")
+            raise EvcoreError(f"The local Prefect server did not start: {last_line(self._log)} (see {self._log})")
 
     def stop(self) -> None:
         """All that it has acknowledged is in its database, so it needs no time to wind down."""

@@ -108,8 +108,10 @@ def _unpack(path: Path, header: _Header, folder: Path) -> None:
     def rows() -> Iterator[Row]:
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):
+                if number == 1 or not line.strip():
+                    continue
                 try:
-                    yield from [msgspec.json.decode(line, type=Row)] if number > 1 and line.strip() else []
+                    yield msgspec.json.decode(line, type=Row)
                 except ValueError as error:
                     raise InputError(f"{path}, line {number}: the baseline is damaged ({error}).") from error
 

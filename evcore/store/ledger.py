@@ -1,8 +1,8 @@
 """experiments.csv: one row for each run, only ever appended to."""
 
 import csv
+import errno
 import io
-import os
 from pathlib import Path
 
 import msgspec
@@ -21,13 +21,14 @@ def append_row(path: Path, summary: Summary) -> None:
         written = path.read_bytes()
         if summary.run_id.encode() in (line[: len(summary.run_id)] for line in written.splitlines()):
             return
-        text = io.StringIO("\n" * bool(written and not written.endswith(b"\n")))
-        text.seek(0, os.SEEK_END)
+        text = io.StringIO()
+        if written and not written.endswith(b"\n"):
+            text.write("\n")
         csv.writer(text, lineterminator="\n").writerows([row.values()] if written else [row.keys(), row.values()])
         line = text.getvalue().encode()
         if file.write(line) < len(line):
             file.truncate(len(written))
-            raise OSError(28, "No space left on device", str(path))
+            raise OSError(errno.ENOSPC, "No space left on device", str(path))
 
 
 def _row(summary: Summary) -> dict[str, object]:

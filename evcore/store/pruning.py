@@ -34,9 +34,7 @@ def prune(store: Store, keep: int, days: int, dry_run: bool) -> Pruned:
     old = _old(runs, keep, datetime.now(UTC) - timedelta(days=days))
     needed = _needed(runs, {run.id for run in old})
     for run in reversed(old):
-        # Removing takes time, in which a run may be pinned or resumed.
-        pinned = run.id in store.catalog.baselines.all().values()
-        if reason := "a pinned baseline" if pinned else "in progress" if run.in_progress else needed.get(run.id):
+        if reason := _reason_to_spare(store, run) or needed.get(run.id):
             pruned.spared[run.id] = reason
             continue
         pruned.removed.append(run.id)
@@ -50,6 +48,13 @@ def prune(store: Store, keep: int, days: int, dry_run: bool) -> Pruned:
         if not dry_run:
             shutil.rmtree(folder)
     return pruned
+
+
+def _reason_to_spare(store: Store, run: Run) -> str | None:
+    """Looked up for each run: removing takes time, in which one may be pinned or resumed."""
+    if run.id in store.catalog.baselines.all().values():
+        return "a pinned baseline"
+    return "in progress" if run.in_progress else None
 
 
 def _is_left_over(folder: Path) -> bool:
