@@ -38,8 +38,8 @@ def structured(value: Any) -> Any:
         return msgspec.json.decode(value)
     except (msgspec.DecodeError, RecursionError):
         try:
-            return msgspec.to_builtins(ast.literal_eval(value.strip()))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return msgspec.json.decode(msgspec.json.encode(ast.literal_eval(value.strip())))
+        except (ValueError, SyntaxError, OverflowError, TypeError, RecursionError, MemoryError):
             return value
 
 

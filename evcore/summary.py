@@ -63,6 +63,8 @@ class Change(Struct):
     after: float
     cause: str | None = None
     """A mechanical cause of the loss: cut off, refused, invalid JSON or unparsed tool call."""
+    input: str | None = None
+    """The start of the case's input, where its id is only a hash of that."""
 
 
 class Shift(Struct):

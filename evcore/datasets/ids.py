@@ -1,5 +1,6 @@
 """Ids for cases that have none, made so that reordering a file changes no pairing."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
@@ -22,6 +23,10 @@ def with_ids(cases: Iterator[Case]) -> Iterator[Case]:
                 yield from _with_made_ids(chain([case], cases))
             except OSError as error:
                 raise StoreError(f"Cannot keep the cases in a temporary file: {error.strerror}.") from error
+
+
+def is_made(case_id: str) -> bool:
+    return bool(re.match("[0-9a-f]{12}", case_id))
 
 
 def _with_made_ids(cases: Iterator[Case]) -> Iterator[Case]:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections import Counter
-from contextlib import suppress
 from typing import Any
 
 from evcore.cells import structured
@@ -97,6 +96,4 @@ def spelled(cell: Any) -> Any:
     try:
         return decode_json(cell)
     except json.JSONDecodeError:
-        with suppress(ValueError):  # a hexadecimal number that is too long to write in decimals
-            return decode_json(json.dumps(structured(cell), skipkeys=True))
-    return cell
+        return decode_json(json.dumps(structured(cell)))

@@ -1,6 +1,7 @@
 """From a model's name and the settings to the server that is called and the key that it may be shown."""
 
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Literal
 
@@ -79,6 +80,19 @@ def _key_variable(provider: str, url: str, role: Role, settings: Settings, ours:
         "OPENAI_API_KEY": provider == "openai" and same_server(url, server_address(openai_url)),
     }
     return next((name for name, fits in belongs.items() if fits and secret(name)), None)
+
+
+def check_keys(sources: Iterable[Source]) -> None:
+    """Models of several providers may be on several servers, and nothing says which of them a key is for."""
+    servers: dict[str, str] = {}
+    for source in sources:
+        if (name := source.key_variable) and not same_server(
+            servers.setdefault(name, source.base_url), source.base_url
+        ):
+            raise InputError(
+                f"{name} would go to both {servers[name]} and {source.base_url}. "
+                "Unset it, and use OPENAI_API_KEY or a candidate's `key_variable`."
+            )
 
 
 def server_address(url: str) -> str:

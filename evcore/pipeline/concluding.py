@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from evcore.datasets.ids import is_made
 from evcore.files import as_json, write_text
 from evcore.manifest import Calls, Manifest
 from evcore.pipeline import reporter
@@ -18,6 +19,7 @@ from evcore.reporting.markdown import to_markdown
 from evcore.reporting.page import write_page
 from evcore.reporting.rows import write_rows
 from evcore.reporting.spans import write_spans
+from evcore.reporting.text import line
 from evcore.store.run import Run
 from evcore.store.store import Store
 from evcore.summary import Change, Rank, Summary
@@ -61,6 +63,9 @@ class Outcome:
             against = (self._baseline.manifest, self.baseline_table)
         self._changes: list[Change]
         self.summary, self._changes = assess(manifest, self.table, benchmark, against)
+        for change in self.summary.comparison.broken if self.summary.comparison else ():
+            if is_made(change.id):
+                change.input = line(run.rows_of(change.id)[0].case.input, 60)
         if self.summary.errors or any(score.unscored for score in self.summary.scores.values()):
             self.summary.notes += _on_failures(run)
         if self._baseline:

@@ -11,7 +11,7 @@ from evcore.benchmark import DEFAULT_MODEL, Benchmark, Candidate, Columns, Score
 from evcore.datasets.benchmarks import load_benchmark
 from evcore.datasets.download import public_url
 from evcore.errors import InputError, suggest
-from evcore.pipeline.addresses import Source, locate, same_server
+from evcore.pipeline.addresses import Source, check_keys, locate, same_server
 from evcore.scoring.judges.catalog import JUDGE_IDS
 from evcore.settings import Settings
 from evcore.store.baselines import open_baseline
@@ -70,6 +70,7 @@ def make_plans(settings: Settings) -> list[Plan]:
     for name, count in Counter(plan.name for plan in plans).items():
         if count > 1:
             raise InputError(f"{count} candidates of '{benchmark.name}' are called '{name}'. Give each a `name`.")
+    check_keys(plan.source for plan in plans if plan.source)
     return plans
 
 
@@ -131,7 +132,7 @@ def measuring_plan(
 ) -> Plan:
     """The plan for answers from this source: its judges, unless they are `known`, and its baseline."""
     baseline = settings.baseline or store.catalog.baselines.get(benchmark.name)
-    return Plan(
+    plan = Plan(
         benchmark=benchmark,
         name=name,
         source=source,
@@ -144,6 +145,8 @@ def measuring_plan(
         out=store.root,
         **settings.model_dump(include={"mock", "nearest", "record", "self_contained", "resume", "reuse"}),
     )
+    check_keys(plan.judges.values())
+    return plan
 
 
 def _plan(benchmark: Benchmark, variant: Variant, settings: Settings, store: Store) -> Plan:

@@ -143,6 +143,7 @@ def broken(changes: Iterable[Change]) -> Grid:
             "Baseline": figure(number(change.before)),
             "Now": figure(number(change.after)),
             "Cause": Cell(change.cause or ""),
+            "Input": Cell(change.input or ""),
         }
         for change in changes
     ]

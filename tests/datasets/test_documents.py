@@ -64,7 +64,11 @@ def test_the_usual_shapes_load(read, name, content, places):
         ("a.jsonl", '{"input": "a"}\n{"input": "b', "line 2: this is not valid JSON"),
         ("a.jsonl", '{"input": "a", "input": "b"}', "line 1: the key 'input' stands twice"),
         ("a.jsonl", '{"input": "\\ud83d"}', "line 1: .* half of a character"),
-        ("a.csv", "messages\n\"[{'role': 'user', 'content': '\\ud83d'}]\"", "line 2: .* half of a character"),
+        (
+            "a.csv",
+            "messages\n\"[{'role': 'user', 'content': '\\ud83d'}]\"",
+            "line 2: the messages are not a valid list",
+        ),
         ("a.jsonl", '{"input": "a", "x": ' + "[" * 200 + "]" * 200 + "}", "line 1: .* nested deeper"),
         ("a.json", "[" * 100_000, "nested deeper"),
         ("a.jsonl", '{"input": ' + "9" * 5000 + "}", "line 1: a number has too many digits"),

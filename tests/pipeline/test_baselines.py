@@ -102,3 +102,9 @@ candidates:
 def test_a_baseline_that_covers_few_of_the_cases_lets_nothing_pass(evaluate):
     after = evaluate(baseline=evaluate(limit=2).run_id)
     assert (after.verdict, "Only 2 of 40" in after.headline) == ("incomplete", True)
+
+
+def test_a_broken_case_without_an_id_is_shown_by_its_input(evaluate, folder):
+    (folder / "sums.csv").write_text("question,answer\nWhat is 2 plus 2?,4\n")
+    after = evaluate(model="ollama/sums-0", baseline=evaluate(model="ollama/sums-100").run_id)
+    assert "What is 2 plus 2" in Path(after.files["markdown"]).read_text()

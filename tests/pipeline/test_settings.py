@@ -176,3 +176,9 @@ def test_checking_a_runs_judge_sends_no_key_to_its_stored_address(evaluate, cli,
 def test_a_key_that_no_header_can_hold_is_refused_without_being_shown(plan):
     with pytest.raises(InputError, match=r"^EVCORE_API_KEY holds a line break[^$]*$"):
         plan({"EVCORE_API_KEY": "$ecret\nmore"})
+
+
+def test_one_key_for_two_servers_is_refused(plan):
+    environment = {"EVCORE_API_KEY": "k", "OPENAI_BASE_URL": "http://a"}
+    with pytest.raises(InputError, match="EVCORE_API_KEY would go to both"):
+        plan(environment, "dataset: sums.csv\ncandidates: [{model: ollama/m}, {model: openai/m}]")
