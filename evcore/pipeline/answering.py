@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-import msgspec
-
 from evcore.benchmark import Identity
 from evcore.candidates.agent.loop import Agent
 from evcore.candidates.app import body_columns, check_body
 from evcore.candidates.model import TOOL_COLUMNS, Model
 from evcore.cases import Answer, Case
 from evcore.errors import UnreachableError
-from evcore.manifest import Fingerprint, Manifest
+from evcore.manifest import Calls, Fingerprint, Manifest
 from evcore.pipeline.concurrency import for_each, wait_for
 from evcore.pipeline.connection import Connection
 from evcore.pipeline.early_stopping import ask_until_certain
@@ -87,7 +85,7 @@ def _answer(store: Store, run: Run, plan: Plan, measures: Measures, job: Job, sp
     assert job.connection is not None
     answered, repeats = run.answered(), run.manifest.repeats
     job.connection.memory = run.replies
-    run.save(stage="answering", calls=msgspec.structs.replace(run.manifest.calls, reused=len(answered)))
+    run.save(stage="answering", calls=Calls(reused=len(answered)))
 
     def ask(positions: Sequence[int] | None) -> bool:
         """False where the server is gone. All that is unanswered then becomes an error."""

@@ -31,9 +31,7 @@ def scoring_key(ref: RunRef) -> str:
     """Stored answers never change, so their number stands for them. The keys cover the scorers' code and options."""
     _, run, _ = ref.open()
     manifest = run.manifest
-    return digest(
-        run.id, manifest.created, run.count_answers(), manifest.rulers, manifest.descriptors, manifest.baseline
-    )
+    return digest(repr(ref), run.count_answers(), manifest.rulers, manifest.descriptors, manifest.baseline)
 
 
 def score_rows(

@@ -48,6 +48,11 @@ def test_registering_is_cached_on_the_files_content_and_asking_never_is(run, ser
     assert outcome_of(run()).cases == 5
 
 
+def test_resuming_a_finished_run_says_that_nothing_was_asked(run):
+    first, again = outcome_of(run()), outcome_of(run(resume=True))
+    assert (again.run_id, again.calls.candidate, "nothing to resume" in again.notes[-1]) == (first.run_id, 0, True)
+
+
 def test_a_retried_task_pays_for_nothing_twice(run, server, monkeypatch):
     faults, real = [RuntimeError("passing")], concluding.write_spans
 

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from pathlib import Path
 
 import pytest
 from aiohttp import web
@@ -85,6 +86,8 @@ def test_resuming_shows_no_older_run_of_a_candidate_that_was_never_reached(evalu
         patch.setattr(concluding, "write_rows", lambda run: 1 / 0)
         evaluate(both)
     evaluate(both, resume=True)
+    calls = Store(Path("out")).run(ledger_rows()[2]["run_id"]).summary().calls
+    assert (calls.candidate, calls.reused) == (0, 40)
     assert (len(server.asked("sums-90")), len(server.asked("sums-80")), len(ledger_rows())) == (80, 80, 4)
 
 
