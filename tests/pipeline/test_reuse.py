@@ -9,6 +9,7 @@ from aiohttp import web
 
 from evcore.errors import InputError
 from evcore.pipeline import concluding, scoring
+from evcore.store.store import Store
 from tests.support.model_server import ModelServer, prompt_of
 from tests.support.results import ledger_rows, rows_of
 
@@ -108,7 +109,7 @@ def test_resuming_asks_the_judge_where_it_is_today(evaluate, server, monkeypatch
     moved = ModelServer().start()
     resumed = evaluate(judge="ollama/judge", judge_base_url=moved.url, resume=True)
     moved.close()
-    assert (resumed.calls.candidate, len(server.asked("judge")), len(moved.asked("judge"))) == (40, 0, 40)
+    assert (resumed.calls.reused, len(server.asked("judge")), len(moved.asked("judge"))) == (40, 0, 40)
     assert {headers.get("Authorization") for headers in moved.headers} == {"Bearer a-secret"}
 
 
