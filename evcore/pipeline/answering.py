@@ -126,11 +126,10 @@ def _close(run: Run, connection: Connection, identity: Fingerprint) -> None:
     manifest = run.manifest
     manifest.calls.candidate += connection.counts["calls"]
     manifest.calls.reused += connection.counts["reused"]
-    gone = bool(manifest.doubts)
-    problem = connection.confirm(identity, 0 if gone else connection.plan.benchmark.patience)
+    problem = connection.confirm(identity, gone=bool(manifest.doubts))
     if connection.swapped:
         manifest.fingerprint["changed midway"] = "yes"  # so that no other run takes these answers
-    if problem and (connection.swapped or not gone):
+    if problem:
         _doubt(run, problem)
     run.save(stage="scoring", notes=[*manifest.notes, *connection.notes])
 

@@ -97,14 +97,19 @@ class Connection:
         self.shared = shared if "digest" in self.fingerprint() else None
         self.memory = own
 
-    def confirm(self, before: Fingerprint, patience: float) -> str | None:
-        """Why the calls cannot be trusted to have reached one and the same model, if so."""
-        deadline = time.monotonic() + patience
+    def confirm(self, before: Fingerprint, gone: bool = False) -> str | None:
+        """Why the calls cannot be trusted to have reached one and the same model, if so.
+
+        A server that is already known to be `gone` is asked once, and its silence is no news.
+        """
+        deadline = time.monotonic() + self.plan.benchmark.patience
         while True:
             try:
                 changes = describe_changes(before, self.fingerprint())
                 break
             except EvcoreError as error:
+                if gone:
+                    return None
                 if time.monotonic() >= deadline or not isinstance(error, UnreachableError):
                     return f"The {self.role} could not be identified again after its calls. {error}"
                 time.sleep(1)

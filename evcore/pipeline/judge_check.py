@@ -141,7 +141,7 @@ def _grade(judge: Judge, known: list[Known], plan: Plan, store: Store, run: Run 
         connection.remember_in(Replies(None), store.judge_replies)
         with Progress("Judging", len(known)) as progress:
             wait_for(for_each(range(len(known)), grade, connection.calls_at_once))
-        if problem := connection.confirm(found, plan.benchmark.patience):
+        if problem := connection.confirm(found):
             raise EvcoreError(problem)
     if 10 * len(failed) > len(known):  # an outage says nothing about the judge
         raise EvcoreError(f"The judge could not be checked: {len(failed):,} calls failed. The last one: {failed[-1]}")

@@ -57,10 +57,8 @@ class Judging:
                 manifest.calls.reused += connection.counts["reused"]
                 manifest.notes += [note for note in connection.notes if note not in manifest.notes]
                 before = {key: value for key, value in (manifest.rulers[name].judge or {}).items() if key != "prompt"}
-                if self.gone or not failure:
-                    problem = connection.confirm(before, 0 if self.gone else self._plan.benchmark.patience)
-                    if problem and (connection.swapped or not self.gone):
-                        problems.append(problem)
+                if (self.gone or not failure) and (problem := connection.confirm(before, self.gone)):
+                    problems.append(problem)
         self._run.save(problems=list(dict.fromkeys([*manifest.problems, *problems])))
         return self.gone
 

@@ -13,7 +13,6 @@ from evcore.scoring.measure import Measure
 from evcore.scoring.scorers import SCORER_IDS, build_scorer
 
 _ALWAYS = ("characters", "latency_ms", "tokens")
-_DEFAULT_COLUMNS = ("critical", "cluster", "skill", "category")
 _OF_RETRIEVAL = ("retrieval_recall", "llm-as-judge::groundedness")
 
 
@@ -66,7 +65,8 @@ class Measures:
     def _check_columns(self, seen: set[str], source: str) -> None:
         """A mistyped name would quietly switch a check off. The default names may be absent."""
         named = {"gate.critical": [self._gate.critical], "gate.cluster": [self._gate.cluster]}
-        known = {plain(name) for name in (*seen, *_DEFAULT_COLUMNS)}
+        default = Benchmark()
+        known = {plain(name) for name in (*seen, default.gate.critical, default.gate.cluster, *default.slices)}
         for key, names in (named | {"slices": self._benchmark.slices}).items():
             for name in (name for name in names if plain(name) not in known):
                 raise InputError(f"{key} names '{name}', which is no column of {source}. {suggest(name, seen)}")

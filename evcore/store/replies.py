@@ -1,5 +1,6 @@
 """Single replies that were paid for, by a key that covers everything which shaped them."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from evcore.store.database import Database
@@ -20,7 +21,8 @@ class Replies:
         self._db.insert("DELETE FROM replies WHERE key = ?", zip(keys))
 
     def copy_from(self, other: "Replies", keys: list[str] | None = None) -> None:
-        every = other._db.execute("SELECT key, body FROM replies")
-        self._db.insert(
-            "REPLACE INTO replies VALUES (?, ?)", every if keys is None else ((key, other.get(key)) for key in keys)
-        )
+        if keys is None:
+            rows: Iterable[tuple[str, bytes | None]] = other._db.execute("SELECT key, body FROM replies")
+        else:
+            rows = ((key, other.get(key)) for key in keys)
+        self._db.insert("REPLACE INTO replies VALUES (?, ?)", rows)

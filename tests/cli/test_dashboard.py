@@ -1,10 +1,11 @@
-import socket
 import subprocess
 import sys
 import time
 from contextlib import suppress
 
 import httpx
+
+from tests.support.processes import free_port
 
 
 def test_a_taken_port_is_refused(cli, server):
@@ -14,8 +15,7 @@ def test_a_taken_port_is_refused(cli, server):
 
 def test_ui_takes_a_push_once(cli, evaluate):
     evaluate(limit=3)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     url = f"http://127.0.0.1:{port}"
     with subprocess.Popen([sys.executable, "-m", "evcore", "ui", "--port", str(port), "--out", "x/../team"]) as ui:
         try:

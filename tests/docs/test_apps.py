@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import yaml
 
 from evcore.project import TEMPLATE
-from tests.support.processes import Command, until
+from tests.support.processes import Command, free_port, until
 
 PAGE = (TEMPLATE / "docs/apps.md").read_text()
 
@@ -45,8 +45,7 @@ def test_a_broken_retriever_is_caught_with_its_cases_named(folder):
     assert benchmark == (folder / "rag.yaml").read_text()
     assert (benchmark + workflow).count("\n") <= 25
     gate = yaml.safe_load(workflow)["jobs"]["evaluate"]["steps"][-1]["run"]
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     (folder / "rag.yaml").write_text(benchmark.replace("8123", str(port)))
     with help_desk(port):
         assert [shell(line).returncode for line in blocks("sh")[0].splitlines()] == [0, 0]

@@ -1,6 +1,7 @@
 """The real command as a process."""
 
 import os
+import socket
 import subprocess
 import sys
 import time
@@ -15,6 +16,11 @@ def until(condition, seconds=90):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return found
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
 
 
 class Command(subprocess.Popen):

@@ -1,5 +1,4 @@
 import os
-import socket
 import subprocess
 import sys
 import time
@@ -16,6 +15,7 @@ from evcore.reporting.evidently.workspace import snapshot_path
 from evcore.store.run import Run
 from evcore.verdict.assess import assess
 from evcore.verdict.table import tabulate
+from tests.support.processes import free_port
 
 SECRET = "a-secret-of-the-tests"
 
@@ -28,8 +28,7 @@ def ui(tmp_path_factory):
     """
     workspace = tmp_path_factory.mktemp("served") / "workspace"
     workspace.mkdir()
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     command = [Path(sys.executable).with_name("evidently"), "ui", "--workspace", workspace, "--port", str(port)]
     environment = os.environ | {"EVIDENTLY_SECRET": SECRET}
     with (
