@@ -68,7 +68,7 @@ def _manifest(
     identity = connection.fingerprint()
     fingerprint = identity | candidate.fingerprint() | {"dataset": dataset.hash} | commit()
     manifest = new_manifest(plan, measures, dataset.cases, fingerprint, prompts=candidate.prompts)
-    manifest.columns = _columns_read(plan, measures)
+    manifest.columns = _columns_read(plan, measures, candidate)
     manifest.failures = list(_mismatches(plan.benchmark.identity, identity))
     if plan.name == connection.source.model:  # a replay may be of another model than the default
         manifest.candidate = identity["model"]
@@ -157,11 +157,12 @@ def _case_checks(plan: Plan, candidate: Agent | Model) -> list[Callable[[Case], 
     return [*checks, partial(check_body, body_columns(app.body))] if app else checks
 
 
-def _columns_read(plan: Plan, measures: Measures) -> list[str] | None:
+def _columns_read(plan: Plan, measures: Measures, candidate: Agent | Model) -> list[str] | None:
     benchmark, app = plan.benchmark, plan.source and plan.source.app
     if measures.columns is None:
         return None
-    in_prompts = placeholders(f"{benchmark.system or ''} {benchmark.template or ''}")
+    versioned = [prompt.text for prompt in candidate.prompts] if isinstance(candidate, Model) else []
+    in_prompts = placeholders("\n".join([benchmark.system or "", benchmark.template or "", *versioned]))
     return sorted({*measures.columns, *TOOL_COLUMNS, *in_prompts, *(body_columns(app.body) if app else ())})
 
 

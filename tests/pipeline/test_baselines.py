@@ -108,3 +108,16 @@ def test_a_broken_case_without_an_id_is_shown_by_its_input(evaluate, folder):
     (folder / "sums.csv").write_text("question,answer\nWhat is 2 plus 2?,4\n")
     after = evaluate(model="ollama/sums-0", baseline=evaluate(model="ollama/sums-100").run_id)
     assert "What is 2 plus 2" in Path(after.files["markdown"]).read_text()
+
+
+def test_a_column_that_a_versioned_prompt_reads_is_part_of_the_case(evaluate, folder):
+    (folder / "prompts/local").mkdir(parents=True)
+    (folder / "prompts/local/v1.md").write_text("You work in {city}.")
+    benchmark, cases = (
+        "dataset: sums.csv\nmodel: ollama/sums-100\nprompt: local",
+        "id,input,expected,city\na,x,0,{}\nb,y,0,Rome",
+    )
+    (folder / "sums.csv").write_text(cases.format("Oslo"))
+    before = evaluate(benchmark)
+    (folder / "sums.csv").write_text(cases.format("Bern"))
+    assert evaluate(benchmark, baseline=before.run_id).comparison.edited == 1
