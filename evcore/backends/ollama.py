@@ -34,8 +34,8 @@ class Ollama(ModelServer):
         def take(event: dict[str, Any]) -> bool:
             nonlocal last
             last, message = event, event["message"]
-            draft.calls += message.get("tool_calls") or ()
-            return draft.add(message["content"], text_in(message.get("thinking")), event.get("done", True))
+            thought = text_in(message.get("thinking"))
+            return draft.add(message["content"], thought, message.get("tool_calls"), event.get("done", True))
 
         try:
             await self.http.stream(f"{self.root}/api/chat", body, take)

@@ -9,6 +9,7 @@ import httpx
 
 from evcore.backends.chat import Reply, Request
 from evcore.backends.compatible import kinds
+from evcore.backends.compatible.ceilings import Asked, Ceilings
 from evcore.backends.compatible.completion import Completion
 from evcore.backends.compatible.cut_prompts import refuse_cut_prompt
 from evcore.backends.compatible.heard import Heard
@@ -24,6 +25,7 @@ from evcore.plan.addresses import Source
 
 _SHAPING = ("think", "reasoning_effort", "chat_template_kwargs", "provider", "lora", "lora_path")
 """The options that decide which prompt a model sees, or which model sees it."""
+_EFFORTS, _NO_EFFORT = ("think", "reasoning_effort", "reasoning"), (None, False, "none")
 _NO_SUCH_MODEL = re.compile(r"(?i)(invalid|unknown|no such|not a valid)[ _]model|not[ _]?(found|exist)")
 
 
@@ -40,6 +42,7 @@ class OpenAI(ModelServer):
         self._kind = kinds.UNKNOWN
         self._ollama_is_open = False
         self._ways_taken: dict[str, int] = {}
+        self._ceilings = Ceilings()
 
     def headers(self, key: str) -> dict[str, str]:
         """Azure wants its keys in a header of its own, and takes Entra's tokens, which are JWTs, as usual."""
@@ -50,9 +53,7 @@ class OpenAI(ModelServer):
         if self._ollama_is_open and options.keys() & self._kind.ignores:
             return await self._ollama.complete(request, options)
         kind = self._kind
-        # With tools, servers' parsers for streams find other calls than those for whole replies, or hide their errors.
-        streams = self.watches(options) and not request.tools
-        reply, completion = await self._ask(request, options, self.source.defaults, streams)
+        reply, completion = await self._ask_watching(request, options)
         if self._kind is not kind and options.keys() & {"think", "repeat_penalty", *self._kind.ignores}:
             return await self.complete(request, options)  # the reply showed that its server calls these otherwise
         if completion.about.get("system_fingerprint") == kinds.OLLAMAS_MARK and reply.prompt_tokens:
@@ -79,6 +80,9 @@ class OpenAI(ModelServer):
         return reply
 
     async def embed(self, text: str) -> object:
+        """Ollama's /v1 cuts a text that is too long, and says nothing."""
+        if self._ollama_is_open:
+            return await self._ollama.embed(text)
         body = {"model": self.model, "input": [text], "encoding_format": "float"}
         return (await self.http.post(self._url("embeddings"), body))["data"][0]["embedding"]
 
@@ -92,9 +96,19 @@ class OpenAI(ModelServer):
             self._kind = kind
         return {**_listed(entry), "server": kind.name} | facts
 
+    async def _ask_watching(self, request: Request, options: dict[str, Any]) -> Asked:
+        ask = partial(self._ask, request, defaults=self.source.defaults)
+        if not request.tools:
+            return await ask(options, streams=self.watches(options))
+        # A broker such as OpenRouter turns an effort into a share of `max_tokens`.
+        has_effort = self._kind is kinds.UNKNOWN and any(options.get(name) not in _NO_EFFORT for name in _EFFORTS)
+        if has_effort or "max_completion_tokens" in options or not self.watches(options):
+            return await ask(options)
+        return await self._ceilings.ask(ask, options)
+
     async def _ask(
         self, request: Request, options: dict[str, Any], defaults: list[str], streams: bool = False
-    ) -> tuple[Reply, Completion]:
+    ) -> Asked:
         """A way that was turned to is kept only where the call then succeeds: a refusal may quote the whole request."""
         ways = ways_for(request, options, self._kind, defaults, streams)
         taken = {part: min(self._ways_taken.get(part, 0), len(each) - 1) for part, each in ways.items()}

@@ -27,7 +27,7 @@ KEY_ADVICE = (
 )
 ODD_SHAPE = (KeyError, IndexError, TypeError, AttributeError, msgspec.ValidationError)
 _ABOUT_SCHEMA = re.compile(r"schema|format|grammar|guided", re.IGNORECASE)
-_MODELS_FAULTS: dict[Fault, re.Pattern[str]] = {
+MODELS_FAULTS: dict[Fault, re.Pattern[str]] = {
     "malformed tool call": re.compile(  # Ollama's and llama.cpp's parsers, and Groq
         r"error parsing tool call|tool call parsing failed|XML syntax error|expected element type|tool_use_failed"
         r"|answered 500: .*(?:[Ff]ailed to parse (?:XML|JSON|tool call|input at pos)|invalid character ')"
@@ -163,7 +163,7 @@ async def patiently(read: Callable[[], Awaitable[T]]) -> T:
 
 
 def _models_fault(message: str, request: Request) -> Fault | None:
-    fault = next((fault for fault, pattern in _MODELS_FAULTS.items() if pattern.search(message)), None)
+    fault = next((fault for fault, pattern in MODELS_FAULTS.items() if pattern.search(message)), None)
     return None if fault == "malformed tool call" and not request.tools and "tool call" not in message else fault
 
 

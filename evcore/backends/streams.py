@@ -65,10 +65,19 @@ class Draft:
     def is_streamed(self) -> bool:
         return self._events > 1 or self.looped
 
-    def add(self, said: str, thought: str, is_last: bool) -> bool:
+    @property
+    def ends_in_loop(self) -> bool:
+        return is_looping("".join(self._pieces))
+
+    def add(self, said: str, thought: str, calls: list[dict[str, Any]] | None, is_last: bool) -> bool:
         """True where the reply should be stopped."""
         self._events += 1
-        if not (piece := thought + said):
+        piece = thought + said
+        for call in calls or ():
+            self.calls.append(call)
+            function = call.get("function", call)
+            piece += f"\n{function.get('name')} {function.get('arguments')}"
+        if not piece:
             return False
         self._said.append(said)
         self._thought.append(thought)
@@ -92,7 +101,7 @@ class Draft:
         tool_calls = tool_calls_from(calls)
         if self.looped:
             figures["completion_tokens"] = figures["completion_tokens"] or len(self._pieces)
-        if self.looped or (cut_off and is_looping(said or thought)):
+        if self.looped or (cut_off and self.ends_in_loop):
             cut_off, fault = True, "repeats itself"
         elif not (fault or cut_off) and any(call.error for call in tool_calls):
             fault = "malformed tool call"

@@ -97,3 +97,9 @@ def test_events_do_not_depend_on_how_the_bytes_arrive(body, payloads, size):
     events = Events()
     found = [payload for at in range(0, len(body), size) for payload in events.feed(body[at : at + size])]
     assert found + events.end() == payloads
+
+
+def test_one_tool_call_over_and_over_is_a_loop(use, server):
+    call = {"function": {"name": "calc", "arguments": {"expression": "16 * 5"}}}
+    Streamer(server, "ollama", itertools.repeat([call]), "tool_calls")
+    assert use("ollama", HELLO).fault == "repeats itself"

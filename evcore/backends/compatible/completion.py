@@ -49,8 +49,7 @@ class Completion:
         self._finish = self._finish or ("" if self.is_streamed else "stop")
         self._logprobs = self._logprobs or choice.get("logprobs")
         self._refused |= bool(message.get("refusal"))
-        self.draft.calls += message.get("tool_calls") or ()
-        return self.draft.add(*_said_and_thought(message), is_last=bool(self._finish))
+        return self.draft.add(*_said_and_thought(message), message.get("tool_calls"), is_last=bool(self._finish))
 
     def reply(self, done: bool, model: str) -> Reply:
         if not (self._finish or (done and self.is_streamed)):
