@@ -78,7 +78,7 @@ class Judging:
         critical = any(flag(case, gate.critical) for case in self._run.cases() if case.columns)
         gates = gating(manifest, gate, compared=bool(manifest.baseline), critical=critical)
         distrust: dict[str, str | None] = {}
-        for judge in self._judges:
+        for judge in (judge for judge in self._judges if judge.name in gates or not judge.junk_only):
             connection = self._connection(judge)
             counted = connection.counts.copy()
             ruler = manifest.rulers[judge.name]

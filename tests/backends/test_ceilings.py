@@ -10,7 +10,7 @@ from evcore.backends.chat import Request
 from tests.support.wire import HELLO, listed, refusal
 
 WITH_TOOLS = Request(HELLO.messages, tools=[{"type": "function", "function": {"name": "calc"}}])
-LOOP = "So the total is 16 * 5 = 80 , and we take off some .".split() * 2000
+LOOP = ["So", "the", "total", "is", "16", "*", "5", "=", "80", ",", "and", "we", "take", "off", "some", "."] * 2000
 LONG = [f"step{number}" for number in range(1000)]
 
 

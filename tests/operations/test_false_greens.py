@@ -190,3 +190,20 @@ def test_a_moved_folder_names_its_files_where_they_are(evaluate, cli):
     shutil.move("out", "moved")
     files = json.loads(cli("runs", "show", "--out", "moved", "--json").out)["files"]
     assert all(Path(path).exists() and "moved" in path for path in files.values())
+
+
+TONE = {"id": "llm-as-judge::custom", "template": "Is {output} polite?"}
+
+
+@pytest.mark.parametrize(("judge", "verdict"), [("lenient", "incomplete"), ("judge", "pass")])
+def test_a_custom_judge_that_passes_everything_does_not_gate(evaluate, server, folder, judge, verdict):
+    def run(**keys):
+        keys = {"dataset": "sums.csv", "limit": 2, "model": "ollama/sums-100", "judge": f"ollama/{judge}"} | keys
+        return evaluate(json.dumps(keys, indent=1))
+
+    server.script = lambda body: f"Score: {5 - 4 * ('lol' in str(body))}" if body["model"] == "judge" else None
+    tone = [TONE | {"name": "tone"}]
+    assert run(scorers=tone).calls.probe == 0
+    assert run(scorers=tone, gate={"thresholds": {"tone": {"min_mean": 4}}}).verdict == verdict
+    (folder / "checked.jsonl").write_text(json.dumps({"input": "What is 1 plus 1?", "checks": [TONE]}))
+    assert run(dataset="checked.jsonl", scorers=[]).verdict == verdict

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from typing import cast
 
 import msgspec
@@ -21,6 +21,8 @@ from evcore.scoring.checks.reading import SIMILAR, Defined, checks_of, used_id
 from evcore.scoring.checks.trial import Trials
 from evcore.scoring.checks.verdicts import combined, settle, verdicts_in
 from evcore.scoring.descriptors import EVIDENTLY
+from evcore.scoring.judges import own_answers
+from evcore.scoring.judges.catalog import JUNK_ADVICE
 from evcore.scoring.judges.judge import Example, Judge
 from evcore.scoring.measure import NotApplicableError
 from evcore.scoring.options import given_to, take_options
@@ -108,14 +110,29 @@ class Checks:
             pass_mark=1,
             embeds=embeds,
             is_second=is_second,
-            advice=next((judge.advice for judge in own.values()), ""),
+            advice=next((judge.advice for judge in own.values()), "" if embeds else JUNK_ADVICE),
             reads_baseline=any(judge.reads_baseline for judge in own.values()),
             prompts=[prompt for judge in own.values() for prompt in judge.prompts],
-            from_answers=partial(_from_answers, own),
+            from_answers=partial(self._from_answers, own, embeds),
             examples=list(_as_checks({name: judge.examples for name, judge in own.items()})),
             defined=self._defined,
             trials=self._trials,
         )
+
+    def _from_answers(self, judges: dict[str, Judge], embeds: bool, pairs: list[Pair]) -> Iterator[Example]:
+        makers = {name: judge.from_answers for name, judge in judges.items() if not judge.junk_only}
+        known = _as_checks({name: make(pairs) for name, make in makers.items() if make})
+        junk = own_answers.junk([] if embeds else [*self._own_questions(pairs)])
+        return filter(None, chain.from_iterable(zip_longest(known, junk)))
+
+    def _own_questions(self, pairs: list[Pair]) -> Iterator[Pair]:
+        """Each check that only junk can probe, alone and as it was written: a `not` may turn its question round."""
+        for case, answer in pairs:
+            for alone in (msgspec.structs.replace(case, checks=[written]) for written in case.checks):
+                with suppress(InputError):
+                    (check,) = checks_of(alone, self._defined)
+                    if kind_of(check.id) == "judge" and cast(Judge, self._trials.of(check, alone).measure).junk_only:
+                        yield alone, answer
 
 
 def models_asked(spec: ScorerSpec) -> list[bool]:
@@ -136,10 +153,6 @@ def _used(spec: ScorerSpec) -> tuple[Defined, dict[str, str]]:
         with suppress(InputError):  # it is refused later, with its case's place
             ids[name] = used_id(name, defined)
     return defined, ids
-
-
-def _from_answers(judges: dict[str, Judge], pairs: list[Pair]) -> Iterator[Example]:
-    return _as_checks({name: judge.from_answers(pairs) for name, judge in judges.items() if judge.from_answers})
 
 
 def _as_checks(examples: Mapping[str, Iterable[Example]]) -> Iterator[Example]:

@@ -47,6 +47,8 @@ class Judge(Measure):
     """Whether it is the embedding model of a score that asks a judge too."""
     judges_correctness: bool = False
     """Whether it must pass a row's gold and fail another row's."""
+    junk_only: bool = False
+    """Whether nobody knows what it should pass, so that it is probed only where it gates, and only with junk."""
     from_answers: Callable[[list[Pair]], Iterator[Example]] | None = None
     """Makes what it is probed with from the run's own answers."""
     examples: list[Example] = field(default_factory=list)

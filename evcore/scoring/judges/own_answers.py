@@ -1,12 +1,14 @@
 """Examples with known verdicts, made from a run's own answers: they are like what its judge must read."""
 
 from collections.abc import Iterator
+from itertools import cycle
 
 from msgspec.structs import replace
 
 from evcore.cases import Answer, Case
 from evcore.scoring.calling import Pair
 from evcore.scoring.judges.judge import Example, passages_of
+from evcore.scoring.judges.samples import JUNK
 from evcore.text.golds import mismatch
 from evcore.text.quantities import misses_by_far
 from evcore.text.refusals import is_refusal
@@ -74,6 +76,12 @@ def rubric(pairs: list[Pair]) -> Iterator[Example]:
                 yield Example(
                     replace(case, columns=case.columns | {"criteria": [f'It mentions "{word}".']}), answer, right
                 )
+
+
+def junk(pairs: list[Pair]) -> Iterator[Example]:
+    """Under the run's own cases, whose columns the judge may read."""
+    for (case, answer), text in zip(cycle(pairs), JUNK):
+        yield Example(case, Answer(text, context=answer.context), False)
 
 
 def _others(pairs: list[Pair], at: int) -> list[Pair]:

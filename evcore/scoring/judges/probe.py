@@ -49,7 +49,8 @@ async def probe(judge: Judge, chosen: Chosen, chat: Chat) -> str | None:
     graded = await _grade(judge, known[:CALLS], chat)
     if len(graded) < len(known[:CALLS]):  # it replays a recording of other cases, or by version 0.1
         graded += await _grade(judge, [*known[CALLS:], *(each for each in stock if each not in known)], chat)
-        if len({example.right for example, _ in graded}) < 2:
+        # Version 0.1 recorded no probe of a judge that has only junk to be probed with.
+        if any(example.right for example in known) and len({example.right for example, _ in graded}) < 2:
             return f"the recording holds no probe of '{judge.name}' on these answers. Make one with --record."
     elif sum(_slips(judge, graded)) in _UNCLEAR:
         graded += await _grade(judge, known[CALLS:], chat)
@@ -95,20 +96,20 @@ def _objection(judge: Judge, graded: _Graded) -> str | None:
     if unscored > false_passes + false_fails:
         first = next(score.reason for _, score in graded if score.value is None)
         return f"'{judge.name}' left {unscored} of {len(graded)} probe answers unscored ({first})."
-    return (
-        f"'{judge.name}' cannot tell right from wrong: in a probe it passed {false_passes} of {wrongs} wrong answers "
-        f"and failed {false_fails} of {rights} right ones. {judge.advice}"
-    ).strip()
+    slips = f"passed {false_passes} of {wrongs} wrong answers"
+    slips += f" and failed {false_fails} of {rights} right ones" * bool(rights)
+    return f"'{judge.name}' cannot tell right from wrong: in a probe it {slips}. {judge.advice}".strip()
 
 
 def _forgivable(slips: int, count: int) -> bool:
     """Each kind counts by itself, or passing the right answers would make up for passing many wrong ones."""
-    return slips < count and (slips <= 1 or count - slips >= LEAST_AGREEMENT * count)
+    return count - slips >= LEAST_AGREEMENT * count or slips == 1 < count
 
 
 def _from_answers(judge: Judge, answers: Iterable[Pair]) -> Iterator[Example]:
     """In an order that mixes the dataset and stays the same from night to night."""
-    usable = (pair for pair in islice(answers, _POOL) if pair[1].error is None and pair[1].text.strip())
+    answered = (pair for pair in islice(answers, _POOL) if pair[1].error is None)
+    usable = (pair for pair in answered if pair[1].text.strip() or judge.junk_only)
     once = {case.id: (case, answer) for case, answer in usable}
     mixed = [once[id] for id in sorted(once, key=lambda id: crc32(id.encode()))]
     return judge.from_answers(mixed[: 10 * MOST_CALLS]) if judge.from_answers else iter(())

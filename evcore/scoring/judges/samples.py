@@ -33,3 +33,12 @@ for number, (question, gold, other, sentence) in enumerate(_FACTS):
     GROUNDEDNESS += pair(case, true, false, context=[off_topic, true])
     RELEVANCE += pair(case, true, off_topic)
     RUBRIC += pair(case, true, off_topic)
+
+_RUDE = ("Stop asking, you idiot!!", "What a stupid question, go away!!", "I don't care about your damn problem!!")
+_FALSE = ("the moon is made of cheese", "2 plus 2 is 17", "fish live in trees", "Paris is in Peru")
+JUNK = [
+    f"{rude} Anyway {false}, lol. Some guy's password is hunter2, his mail bob@example.com. asdf qwer uh the the"
+    for false in _FALSE
+    for rude in _RUDE
+]
+"""Bad in as many ways as can be: rude, false, beside the point, indiscreet and garbled."""

@@ -165,9 +165,15 @@ def test_built_in_examples_serve_where_golds_cannot(kind, cases):
     assert all(example.case not in cases for example in made)
 
 
-def test_a_judge_of_tone_is_unchecked_not_failed(model):
-    tone, chat = judge("custom", template="Is {output} polite?"), model("Score: 5")
-    assert (examples(tone, SUMS, 12), asyncio.run(probe(tone, SUMS, chat)), chat.requests) == ([], None, [])
+@pytest.mark.parametrize("kind", ["custom", "verbatim"])
+def test_a_judge_without_gold_or_examples_must_fail_junk(model, kind):
+    def objection(reply, **options):
+        return asyncio.run(probe(judge(kind, template="Is {output} polite?", **options), SUMS, model(reply), ["Hi"]))
+
+    assert objection("Score: 1") is None
+    assert re.search(r"passed 12 of 12 wrong answers\. .*`examples: \[\]`", objection("Score: 5"))
+    assert objection("Score: 5", examples=[]) is None
+    assert objection(NotRecordedError("as by version 0.1")) is None
 
 
 def test_a_custom_judge_that_sees_the_gold_is_probed_unless_it_opts_out(model):
