@@ -1,8 +1,5 @@
 """What a benchmark file may say. The published JSON Schema is made from these models."""
 
-from collections.abc import Callable, Iterator
-from itertools import product
-from math import prod
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,8 +8,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PrivateAttr,
 from evcore.project.functions import label_of
 
 DEFAULT_MODEL = "ollama/llama3.2:1b"
-_GRID_KEYS = ("model", "prompt", "system", "template")
-_LARGEST_GRID = 100
 
 
 def _joined(value: object) -> object:
@@ -198,6 +193,10 @@ class ScorerSpec(Section):
         return self.id == "similar"
 
     @property
+    def asks_a_model(self) -> bool:
+        return self.is_judge or self.embeds
+
+    @property
     def options(self) -> dict[str, Any]:
         return dict(self.model_extra or {})
 
@@ -209,7 +208,20 @@ def _spec_from_id(value: object) -> object:
 Named = Annotated[ScorerSpec, BeforeValidator(_spec_from_id, json_schema_input_type=str | ScorerSpec)]
 
 
-class Threshold(Section):
+class Limits(Section):
+    @property
+    def bounds(self) -> dict[Any, float]:
+        return self.model_dump(exclude_none=True)
+
+    @model_validator(mode="after")
+    def _has_a_bound(self) -> Self:
+        if not self.bounds:
+            *others, last = type(self).model_fields
+            raise ValueError(f"give {', '.join(others)} or {last}")
+        return self
+
+
+class Threshold(Limits):
     min_mean: float | None = None
     max_mean: float | None = None
     min_row: float | None = None
@@ -217,24 +229,12 @@ class Threshold(Section):
     max_row: float | None = None
     """No row may pass this."""
 
-    @model_validator(mode="after")
-    def _has_a_bound(self) -> Self:
-        if not self.model_dump(exclude_none=True):
-            raise ValueError("give min_mean, max_mean, min_row or max_row")
-        return self
 
-
-class Rise(Section):
+class Rise(Limits):
     max_ratio: float | None = Field(default=None, gt=0)
     """At most so many times the baseline's."""
     max_rise: float | None = Field(default=None, ge=0)
     """At most so much above the baseline's."""
-
-    @model_validator(mode="after")
-    def _has_a_bound(self) -> Self:
-        if not self.model_dump(exclude_none=True):
-            raise ValueError("give max_ratio or max_rise")
-        return self
 
 
 Trait = Literal[
@@ -274,37 +274,6 @@ class Gate(Section):
     """The column that groups cases which are not independent."""
 
 
-def _allow_lists(schema: dict[str, Any]) -> None:
-    for key in _GRID_KEYS:
-        schema["properties"][key]["anyOf"].append({"type": "array", "items": {"type": "string"}, "minItems": 1})
-
-
-def _axes(lists: dict[str, list[Any]]) -> dict[str, list[str]]:
-    """The lists that hold several values."""
-    for key, values in lists.items():
-        if not (values and all(isinstance(each, str) and each.strip() for each in values)):
-            raise ValueError(f"'{key}' must be a text or a list of texts. Quote one that starts with a brace")
-        if len(set(values)) < len(values):
-            raise ValueError(f"'{key}' lists a value twice")
-    axes = {key: [*map(str, values)] for key, values in lists.items() if len(values) > 1}
-    if (size := prod(map(len, axes.values()))) > _LARGEST_GRID:
-        raise ValueError(f"its lists make {size:,} candidates, and the limit is {_LARGEST_GRID}")
-    return axes
-
-
-def _grid(variant: Variant, lists: dict[str, list[str]]) -> Iterator[Variant]:
-    """The variant with each combination of the listed values that it does not set itself."""
-    axes = {key: values for key, values in lists.items() if key not in variant.model_fields_set}
-    for combination in product(*axes.values()):
-        chosen = dict(zip(axes, combination, strict=True))
-        numbered = [f"{key} {axes[key].index(chosen[key]) + 1}" for key in ("system", "template") if key in axes]
-        cell = variant.model_copy(update=chosen)
-        if axes and (variant.name or numbered):
-            words = [variant.name, chosen.get("model") if variant.name else cell.model, cell.prompt, *numbered]
-            cell.name = " ".join(filter(None, words))
-        yield cell
-
-
 class Deciding(Section):
     """How scores become a verdict."""
 
@@ -333,8 +302,6 @@ class Measuring(Deciding):
 
 class Benchmark(Measuring, Candidate):
     """A dataset, what answers it, the scorers and the gate."""
-
-    model_config = ConfigDict(json_schema_extra=_allow_lists)
 
     name: str = ""
     """The file's name by default."""
@@ -366,16 +333,3 @@ class Benchmark(Measuring, Candidate):
 
     _file: Path | None = PrivateAttr(default=None)
     """Where it was read from. Its prompts and skills are looked for around there."""
-
-    @model_validator(mode="wrap")
-    @classmethod
-    def _with_grid(cls, given: Any, validate: Callable[[Any], Self]) -> Self:
-        """Lists of models and prompts become a candidate for each combination."""
-        lists = {key: given[key] for key in _GRID_KEYS if isinstance(given, dict) and isinstance(given.get(key), list)}
-        if not lists:
-            return validate(given)
-        axes = _axes(lists)
-        benchmark = validate(given | {key: None if key in axes else values[0] for key, values in lists.items()})
-        if axes:
-            benchmark.candidates = [cell for each in benchmark.candidates or [Variant()] for cell in _grid(each, axes)]
-        return benchmark

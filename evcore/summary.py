@@ -7,6 +7,8 @@ from msgspec import Struct, field
 from evcore.manifest import Calls, Fingerprint
 
 Verdict = Literal["pass", "measured", "fail", "regressed", "incomplete", "inconclusive"]
+Outcome = Literal["pass", "regressed", "inconclusive"]
+"""Of one score against the baseline."""
 EXIT_CODES: dict[Verdict, int] = {
     "pass": 0,
     "measured": 0,
@@ -70,9 +72,9 @@ class Difference(Struct):
     p_value: float | None = None
     tolerance: float = 0
     """In the score's own units."""
-    verdict: Literal["pass", "regressed", "inconclusive"] | None = None
+    verdict: Outcome | None = None
     """None where the score does not gate."""
-    general: Literal["pass", "regressed", "inconclusive"] | None = None
+    general: Outcome | None = None
     """What can be said of other cases like these."""
     broken: int = 0
     """Of the cases that got worse, those that stayed so when they were asked again."""
@@ -233,6 +235,14 @@ class Summary(Struct, kw_only=True):
     files: dict[str, str] = {}
     shown_again: bool = False
     """Whether --resume found the run finished, so that this is no news."""
+
+    @property
+    def broken(self) -> list[Change]:
+        return self.comparison.broken if self.comparison else []
+
+    @property
+    def differences(self) -> dict[str, Difference]:
+        return self.comparison.scores if self.comparison else {}
 
     def shown(self, score: str) -> str:
         return score_name(score, self.scores[score].distrust if score in self.scores else None)

@@ -113,10 +113,9 @@ def _benchmark_name(name: str, store: "Store") -> str | None:
     """A baseline goes by the name inside its benchmark's file, which need not be the file's."""
     if store.catalog.baselines.get(name):
         return name
-    from evcore.plan.plan import find_benchmark, known_benchmarks
+    from evcore.plan.plan import find_benchmark, known_benchmarks, names_a_file
 
-    is_benchmark = name in known_benchmarks(store) or name.lower().endswith((".yaml", ".yml"))
-    return find_benchmark(name, store).name if is_benchmark else None
+    return find_benchmark(name, store).name if names_a_file(name) or name in known_benchmarks(store) else None
 
 
 def _pinned(benchmark: str, store: "Store") -> str:

@@ -4,6 +4,7 @@ import argparse
 import shlex
 import sys
 from contextlib import redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,7 +52,8 @@ def register(args: argparse.Namespace) -> None:
     taken = store.catalog.benchmarks.get(benchmark.name)
     if taken and Path(taken).exists() and not path.samefile(taken):
         raise InputError(f"'{benchmark.name}' is already registered as {taken}. Remove it, or set another `name:`.")
-    _check(benchmark, store)
+    with redirect_stdout(sys.stderr):
+        _check(benchmark, store)
     store.create().catalog.benchmarks.set(benchmark.name, str(path))
     text = f"Registered {benchmark.name}. Run it with `evcore run {shlex.quote(benchmark.name)}`."
     show_result(args, _facts(benchmark.name, path, benchmark, store), text)
@@ -96,6 +98,7 @@ def schema(_: argparse.Namespace) -> None:
 def _facts(name: str, path: Path, benchmark: Benchmark, store: "Store") -> dict[str, Any]:
     """`name` finds the file. Runs and the baseline go by the name inside it, which may differ."""
     from evcore.datasets.download import public_url
+    from evcore.plan.plan import with_default_scorers
 
     dataset = benchmark.dataset
     return {
@@ -104,7 +107,7 @@ def _facts(name: str, path: Path, benchmark: Benchmark, store: "Store") -> dict[
         "file": str(path),
         "description": benchmark.description,
         "dataset": public_url(dataset) if dataset and "://" in dataset else dataset,
-        "scorers": [spec.label for spec in benchmark.scorers] or ["match"],
+        "scorers": [spec.label for spec in with_default_scorers(benchmark).scorers],
         "baseline": store.catalog.baselines.get(benchmark.name),
     }
 
@@ -121,16 +124,17 @@ def _check(benchmark: Benchmark, store: "Store") -> None:
     from evcore.datasets.cases import read_cases
     from evcore.plan.columns import placed_columns, with_paths
     from evcore.plan.plan import Plan, with_settings
+    from evcore.scoring.fitting import fitted
     from evcore.scoring.measures import Measures
     from evcore.stages.register_dataset import is_registered, is_url
     from evcore.stages.run_candidate import load_candidate
 
-    with redirect_stdout(sys.stderr):
-        measures = Measures(with_settings(benchmark, Settings.model_construct()))
-        load_candidate(Plan(benchmark=benchmark))
+    benchmark = with_settings(benchmark, Settings.model_construct())
+    Measures(benchmark)
+    load_candidate(Plan(benchmark=benchmark))
     if (source := benchmark.dataset) and not is_url(source):
         if (path := folders.find(source)).is_file():
-            cases = read_cases(path, benchmark.columns, placed=placed_columns(benchmark))
-            measures.check(with_paths(cases, benchmark), source)
+            cases = partial(read_cases, path, benchmark.columns, placed=placed_columns(benchmark))
+            Measures(fitted(benchmark, cases())).check(with_paths(cases(), benchmark), source)
         elif not is_registered(store, source):
             raise InputError(f"The benchmark's dataset '{source}' is neither a file nor a registered name.")

@@ -6,17 +6,14 @@ and so that deep nesting and alias bombs are refused before they are built.
 
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar, get_args, get_origin
+from typing import Any
 
 import yaml
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
 from evcore.datasets.text import MAX_YAML, check_size
-from evcore.datasets.values import MAX_DEPTH, TOO_DEEP, Bare, Located, as_list, json_value
-from evcore.errors import InputError, suggest
+from evcore.datasets.values import MAX_DEPTH, TOO_DEEP, Bare, Located, as_list
+from evcore.errors import InputError
 
-M = TypeVar("M", bound=BaseModel)
 KeyPath = tuple[str | int, ...]
 
 MAX_ALIASED = 1_000_000
@@ -30,21 +27,6 @@ _HINTS = {
     "```": "Remove the code fence.",
     "": "Check the indentation, and quote text that holds ': '.",
 }
-
-
-def load_model(text: str, model: type[M], where: str, first_line: int = 1) -> M:
-    """The text as a model, whose text fields hold exactly what was typed."""
-    file = YamlFile(text, where, first_line)
-    document = file.only_document()
-    try:
-        loaded = model.model_validate({} if document is None else document)
-    except ValidationError as error:
-        # A misspelled key also makes the right one missing, so it goes first.
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        path = file.known_part(fault["loc"])
-        raise file.error(file.lines.get((0, *path), first_line), _explain(fault, path, model)) from error
-    _settle(loaded)
-    return loaded
 
 
 class YamlFile:
@@ -72,17 +54,13 @@ class YamlFile:
     def error(self, line: int, message: str) -> InputError:
         return InputError(f"{self._where}, line {line}: {message}")
 
+    def error_at(self, path: KeyPath, message: str) -> InputError:
+        return self.error(self.lines.get((0, *path), self._first_line), message)
+
     def only_document(self) -> Any:
         if len(self.documents) > 1:
             raise self.error(self.lines[1,], "a second document starts here. Remove the '---' before it.")
         return self.documents[0] if self.documents else None
-
-    def known_part(self, location: KeyPath) -> KeyPath:
-        """The steps of pydantic's location that stand in the file: it also names union members and missing keys."""
-        path: KeyPath = ()
-        for step in location:
-            path += (step,) if (0, *path, step) in self.lines else ()
-        return path
 
     def _line(self, event: Any) -> int:
         return int(event.start_mark.line) + self._first_line
@@ -162,70 +140,3 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
     if event.value in _NULLS:
         return None
     return Bare(event.value) if _BARE.fullmatch(event.value) else event.value
-
-
-def _settle(value: Any) -> Any:
-    """Typed fields have read their bare values. Those left in untyped fields become numbers and booleans."""
-    if isinstance(value, BaseModel):
-        for fields in (vars(value), value.model_extra or {}):
-            fields.update(_settle(fields))
-    elif isinstance(value, dict):
-        return {key: _settle(item) for key, item in value.items()}
-    elif isinstance(value, list):
-        return [_settle(item) for item in value]
-    return json_value(value)
-
-
-def _explain(fault: ErrorDetails, path: KeyPath, model: type[BaseModel]) -> str:
-    if fault["type"] in ("extra_forbidden", "missing"):
-        name = _dotted(fault["loc"])
-        if fault["type"] == "missing":
-            return f"the key '{name}' is missing."
-        return f"unknown key '{name}'. {_advice(str(fault['loc'][-1]), model, fault['loc'][:-1])}"
-    message = fault["msg"].removeprefix("Value error, ").rstrip(".")
-    if fault["input"] is None:
-        message = "it is empty. Give it a value, or remove it"
-    elif fault["type"] in ("model_type", "dict_type"):
-        message = "Input should be keys and values, written as 'key: value'"
-    elif fault["type"] == "list_type":
-        message = "Input should be a list, written as [a, b]"
-    elif fault["type"] == "string_type":
-        message = "Input should be text. Quote it if it holds ': ' or starts with '{' or '['"
-    message = message.replace("Input should", "it should")
-    return f"'{_dotted(path)}': {message}." if path else f"{message}."
-
-
-def _advice(key: str, model: type[BaseModel], location: KeyPath) -> str:
-    known = _keys_at(model, location)
-    if sum(name.startswith(key) for name in known) > 1:
-        return f"Known: {', '.join(sorted(known))}."
-    if homes := list(_sections_with(key, model)):
-        depth = min(map(len, homes))
-        places = [f"under '{_dotted(home)}'" if home else "at the top level" for home in homes if len(home) == depth]
-        return f"It belongs {' or '.join(places)}."
-    return suggest(key, known)
-
-
-def _sections_with(key: str, annotation: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        for name, field in annotation.model_fields.items():
-            if (field.alias or name) == key:
-                yield path
-            yield from _sections_with(key, field.annotation, (*path, field.alias or name))
-    for inner in get_args(annotation):
-        yield from _sections_with(key, inner, (*path, "NAME") if get_origin(annotation) is dict else path)
-
-
-def _dotted(path: KeyPath) -> str:
-    return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
-
-
-def _keys_at(annotation: Any, location: KeyPath) -> set[str]:
-    """The keys that a model allows at a location, found through its lists, dictionaries and unions."""
-    if not (isinstance(annotation, type) and issubclass(annotation, BaseModel)):
-        return {key for inner in get_args(annotation) for key in _keys_at(inner, location)}
-    fields = {field.alias or name: field for name, field in annotation.model_fields.items()}
-    for index, step in enumerate(location):
-        if isinstance(step, str) and step in fields:
-            return _keys_at(fields[step].annotation, location[index + 1 :])
-    return set(fields)

@@ -1,4 +1,4 @@
-"""Which benchmarks run by themselves, and whether one's candidates have changed since its last complete run."""
+"""Whether a benchmark's candidates have changed since its last complete run."""
 
 import time
 from typing import Any
@@ -6,15 +6,11 @@ from typing import Any
 import msgspec
 
 from evcore.backends.connection import Connection
-from evcore.benchmark import Section
-from evcore.datasets.text import MAX_YAML, read_text
-from evcore.datasets.yaml_files import load_model
-from evcore.manifest import Finding, Fingerprint
+from evcore.manifest import Fingerprint
 from evcore.plan.plan import Plan, make_plans
 from evcore.plan.settings import Options, load_settings
-from evcore.project import folders
+from evcore.project.prompts import as_text
 from evcore.stages.run_candidate import load_candidate
-from evcore.store.baselines import reservation
 from evcore.store.store import Store
 from evcore.summary import Summary
 from evcore.text.changes import describe_changes, from_replies
@@ -26,11 +22,6 @@ Fingerprints = dict[str, Fingerprint]
 """By the candidate's name. A benchmark's only candidate has none."""
 
 
-class Lists(Section):
-    nightly: list[str] = []
-    watch: list[str] = []
-
-
 class _Announcement(msgspec.Struct):
     fingerprint: dict[str, Any]
     count: int
@@ -40,11 +31,6 @@ class _Announcement(msgspec.Struct):
 class _Signing(msgspec.Struct):
     said: Fingerprint
     time: float
-
-
-def read_lists() -> Lists:
-    path = folders.find("deployments/benchmarks.yaml")
-    return load_model(read_text(path, MAX_YAML), Lists, str(path))
 
 
 class Sighting:
@@ -76,7 +62,7 @@ class Sighting:
         if any(now.keys() - before[name].keys() for name, now in self._now.items()):
             # Such as a first signature. Without it on record, the next swap would have nothing to differ from.
             self._settled.set(
-                self._name, _text({name: now | from_replies(before[name]) for name, now in self._now.items()})
+                self._name, as_text({name: now | from_replies(before[name]) for name, now in self._now.items()})
             )
         return []
 
@@ -88,7 +74,7 @@ class Sighting:
             last = _Announcement(self._now, 0, 0)
         elif time.time() < last.time + RETRY_SECONDS[: last.count][-1]:
             return False
-        self._announced.set(self._name, _text(_Announcement(self._now, last.count + 1, time.time())))
+        self._announced.set(self._name, as_text(_Announcement(self._now, last.count + 1, time.time())))
         return True
 
     def settle(self, summary: Summary) -> None:
@@ -98,7 +84,7 @@ class Sighting:
             if name in runs and (said := from_replies(self._store.run(runs[name]).manifest.fingerprint)):
                 self._now[name] |= said
                 self._keep(plan, self._now[name])
-        self._settled.set(self._name, _text(self._now))
+        self._settled.set(self._name, as_text(self._now))
         self._announced.remove(self._name)
 
     def _look_at(self, plan: Plan) -> Fingerprint:
@@ -114,7 +100,7 @@ class Sighting:
 
     def _keep(self, plan: Plan, found: Fingerprint) -> None:
         assert plan.source is not None
-        self._signed.set(plan.source.signed_by, _text(_Signing(from_replies(found), time.time())))
+        self._signed.set(plan.source.signed_by, as_text(_Signing(from_replies(found), time.time())))
 
     def _changes_since(self, before: Fingerprints) -> list[str]:
         if before.keys() != self._now.keys():
@@ -134,21 +120,3 @@ class Sighting:
             name: {key.removesuffix(suffix): value for key, value in stored.items() if key.endswith(suffix)}
             for name, suffix in suffixes.items()
         }
-
-
-def adopt_baseline(summary: Summary, store: Store) -> Finding | None:
-    """Pin the run where its benchmark has no baseline. What it then finds is a note, unless the run was unfit."""
-    if store.catalog.baselines.get(summary.benchmark) or (summary.comparison and not summary.ranking):
-        return None
-    run = store.run(summary.run_id)
-    rivals = [store.run(entry.run_id).manifest for entry in summary.ranking]
-    if sum(not manifest.plan["reference"] for manifest in rivals) > 1:
-        return Finding("note", "It has no baseline, and several candidates could be it. Pin one.")
-    if reason := reservation(run) or (summary.exit_code and f"it is {summary.verdict}"):
-        return Finding("incomplete", f"It has no baseline, and this run cannot be one: {reason}.")
-    store.catalog.baselines.set(summary.benchmark, run.id)
-    return Finding("note", f"It had no baseline, so run {run.id} is now its baseline.")
-
-
-def _text(value: object) -> str:
-    return msgspec.json.encode(value).decode()

@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
-from pydantic import ValidationError
-
 from evcore.benchmark import Benchmark
 from evcore.datasets.cases import cases_from_rows
 from evcore.errors import InputError
 from evcore.plan.columns import placed_columns
+from evcore.plan.grid import with_grid
 from evcore.plan.plan import find_benchmark, mapped_columns
-from evcore.plan.settings import Options, given_options, load_settings, options_of
+from evcore.plan.settings import Options, explained, given_options, load_settings, options_of
 from evcore.project.functions import name_of
 from evcore.store.store import Store, timestamp
 
@@ -76,12 +75,9 @@ def _named(value: Any, key: str, together: defaultdict[bool, dict[str, Any]]) ->
 
 def _benchmark(options: Options, keys: dict[str, Any], store: Store) -> Benchmark:
     named = find_benchmark(options.benchmark, store) if options.benchmark else Benchmark()
-    try:
-        benchmark = Benchmark.model_validate(named.model_dump(exclude_unset=True) | keys)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise InputError(f"{place}: {first['msg'].removeprefix('Value error, ')}.") from error
+    with explained():
+        given = named.model_dump(exclude_unset=True) | keys
+        benchmark = with_grid(given, Benchmark.model_validate, lambda _, cause: InputError(cause))
     benchmark._file = named._file
     return benchmark
 

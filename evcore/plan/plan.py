@@ -4,14 +4,14 @@ from collections import Counter
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from evcore.benchmark import DEFAULT_MODEL, Benchmark, Candidate, Columns, Sampling, ScorerSpec, Variant
 from evcore.datasets.download import public_url
 from evcore.errors import InputError, suggest
 from evcore.plan.addresses import Source, are_among, check_keys, locate
 from evcore.plan.benchmarks import load_benchmark
-from evcore.plan.settings import Modes, Settings
+from evcore.plan.settings import Modes, Settings, explained
 from evcore.project import folders
 from evcore.store.baselines import open_baseline
 from evcore.store.run import Run
@@ -89,8 +89,12 @@ def known_benchmarks(store: Store) -> dict[str, Path]:
     return shipped | {name: Path(path) for name, path in store.catalog.benchmarks.all().items()}
 
 
+def names_a_file(benchmark: str) -> bool:
+    return benchmark.lower().endswith((".yaml", ".yml"))
+
+
 def find_benchmark(name: str, store: Store) -> Benchmark:
-    if name.lower().endswith((".yaml", ".yml")):
+    if names_a_file(name):
         return load_benchmark(folders.find(name))
     known = known_benchmarks(store)
     if name not in known:
@@ -129,10 +133,8 @@ def mapped_columns(mappings: list[str], columns: Columns) -> Columns:
             raise InputError(f"--column {part}: write it as PART=COLUMN, such as input=Question.")
         if part not in Columns.model_fields:
             raise InputError(f"--column: there is no part '{part}'. {suggest(part, Columns.model_fields)}")
-        try:
+        with explained("--column {}".format):
             columns = Columns.model_validate(columns.model_dump() | {part: column})
-        except ValidationError as error:
-            raise InputError(f"--column {part}: {error.errors()[0]['msg']}.") from error
     return columns
 
 
@@ -153,7 +155,7 @@ def measuring_plan(
         judges={
             spec.label: (known or {}).get(spec.label) or locate_judge(spec, benchmark, source, settings, spec.embeds)
             for spec in benchmark.scorers
-            if spec.is_judge or spec.embeds
+            if spec.asks_a_model
         },
         baseline=baseline and open_baseline(store, baseline).id,
         out=store.root,

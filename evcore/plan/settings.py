@@ -2,17 +2,23 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from io import StringIO
 from pathlib import Path
 from typing import Annotated, Any, Self
 
 from dotenv import dotenv_values
+from dotenv.parser import parse_stream
 from pydantic import ConfigDict, Field, ValidationError, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from evcore.benchmark import Addresses, Benchmark, Sampling, Section
+from evcore.datasets.text import MB, read_text
 from evcore.errors import InputError, suggest
+
+_OURS = re.compile(r"\b(EVCORE|OLLAMA|OPENAI|LLAMA|CANDIDATE|JUDGE|EVIDENTLY|PREFECT)_")
 
 
 @dataclass(frozen=True)
@@ -141,10 +147,8 @@ def given_options(given: dict[str, Any], spell: Callable[[str], str]) -> Options
             raise InputError(f"There is no option {spell(name)}. {suggest(name, Options.model_fields)}")
         if isinstance(value, str) and not value.strip():
             raise InputError(f"{spell(name)} is empty. Give it a value, or leave it out.")
-    try:
+    with explained(spell):
         return Options(**{name: value for name, value in given.items() if value is not None})
-    except ValidationError as error:
-        raise _explain(error, spell) from error
 
 
 def _variable(name: str) -> Any:
@@ -154,7 +158,7 @@ def _variable(name: str) -> Any:
 class Settings(Options, BaseSettings):
     """The options, each also as EVCORE_NAME, and the variables that other tools taught people to set."""
 
-    model_config = SettingsConfigDict(env_prefix="EVCORE_", env_file=".env", env_ignore_empty=True, extra="ignore")
+    model_config = SettingsConfigDict(env_prefix="EVCORE_", env_ignore_empty=True, extra="ignore")
 
     out: Path = Path("out")
     candidate_model: str | None = _variable("CANDIDATE_MODEL")
@@ -165,6 +169,11 @@ class Settings(Options, BaseSettings):
     llama_stack_base_url: str | None = _variable("LLAMA_STACK_BASE_URL")
     evidently_url: str | None = _variable("EVIDENTLY_URL")
     prefect_api_url: str | None = _variable("PREFECT_API_URL")
+
+    @classmethod
+    def settings_customise_sources(cls, _: Any, **sources: Any) -> tuple[Any, ...]:  # type: ignore[override]
+        sources["dotenv_settings"].env_vars = dotenv()
+        return sources["init_settings"], sources["env_settings"], sources["dotenv_settings"]
 
     @model_validator(mode="after")
     def _read_as_llama_stack_does(self) -> Self:
@@ -191,26 +200,42 @@ def load_settings(options: Options | None = None) -> Settings:
     options = options or Options()
     given = options.model_dump(exclude_defaults=True)
     try:
-        settings = Settings(**{name: value for name, value in given.items() if value != ""})
-    except ValidationError as error:
-        raise _explain(error, lambda name: f"EVCORE_{name.upper()}") from error
-    except ValueError as error:  # a list that is not JSON, or a .env that is not UTF-8
-        raise InputError(f"Cannot read the environment or .env: {error}") from error
+        with explained(lambda name: f"EVCORE_{name.upper()}"):
+            settings = Settings(**{name: value for name, value in given.items() if value != ""})
+    except SettingsError as error:
+        raise InputError(f'A variable is no JSON list, such as ["match", "contains"]: {error}.') from error
     settings._defined, settings._run_id = options._defined, options._run_id
     if options._is_whole:
         return settings.model_copy(update=options.part(Options) | {"out": settings.out, "judge_model": None})
     return settings
 
 
-def _explain(error: ValidationError, spell: Callable[[str], str]) -> InputError:
-    first = error.errors()[0]
-    message = first["msg"].removeprefix("Value error, ")
-    return InputError(f"{spell(str(first['loc'][0]))}: {message}." if first["loc"] else f"{message}.")
+@contextmanager
+def explained(spell: Callable[[str], str] = str) -> Iterator[None]:
+    """Pydantic's first complaint as one message. `spell` gives a field's name as the user wrote it."""
+    try:
+        yield
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(spell(str(step)) if at == 0 else str(step) for at, step in enumerate(first["loc"]))
+        raise InputError(f"{place}: " * bool(place) + f"{first['msg'].removeprefix('Value error, ')}.") from error
+
+
+def dotenv() -> dict[str, str]:
+    """What .env sets, by lower-case name. Lines that are meant for other programs may have any form."""
+    if not (path := Path(".env")).exists() or path.is_dir():
+        return {}
+    text = read_text(path, MB)
+    for entry in parse_stream(StringIO(text)):
+        if entry.error and _OURS.search(typed := entry.original.string):
+            line = entry.original.line + typed[: -len(typed.lstrip())].count("\n")
+            raise InputError(f"{path}, line {line}: write it as NAME=value, and close any quote that it opens.")
+    return {name.lower(): value for name, value in dotenv_values(stream=StringIO(text)).items() if value}
 
 
 def secret(name: str) -> str | None:
     """A variable that is read only when it is needed, so that it never becomes part of a plan or parameter."""
-    value = (os.environ.get(name) or dotenv_values(".env").get(name) or "").strip()
+    value = (os.environ.get(name) or dotenv().get(name.lower()) or "").strip()
     if not (value.isascii() and value.isprintable()):
         raise InputError(f"{name} holds a line break or another character that cannot be sent to a server.")
     return value or None

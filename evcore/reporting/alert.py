@@ -51,7 +51,7 @@ def what_changed(summary: Summary) -> list[str]:
 def _broken(summary: Summary) -> dict[str, Change]:
     """Each case's largest loss."""
     cases: dict[str, Change] = {}
-    for change in summary.comparison.broken if summary.comparison else ():
+    for change in summary.broken:
         cases.setdefault(change.id, change)
     return cases
 

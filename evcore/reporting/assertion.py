@@ -12,7 +12,7 @@ _MOST_CASES = 10
 
 def failure_message(summary: Summary, run: Run) -> str:
     lines = [f"{summary.verdict}: {summary.headline}", *(f"- {reason}" for reason in tables.reasons(summary))]
-    broken = summary.comparison.broken if summary.comparison else []
+    broken = summary.broken
     if summary.comparison:
         lines.append(f"What changed: {'; '.join(tables.changed(summary.comparison))}")
     shown = list({change.id: change for change in reversed(broken)}.values())[::-1][:_MOST_CASES]

@@ -12,7 +12,7 @@ _WIDEST_MATRIX = 8
 
 def breakdowns(summary: Summary, most_rows: int | None = None) -> Iterator[TextTable]:
     """Where a figure differs from the baseline's, its cell reads `before -> now`. A cut table keeps the worst rows."""
-    differences = summary.comparison.scores if summary.comparison else {}
+    differences = summary.differences
     for name, estimate in summary.scores.items():
         if now := estimate.breakdown:
             before = differences[name].breakdown if name in differences else None

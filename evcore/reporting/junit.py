@@ -84,7 +84,7 @@ def _tests(summary: Summary, changes: list[Change]) -> Iterator[_Test]:
 
 
 def _comparisons(summary: Summary, changes: list[Change]) -> Iterator[_Test]:
-    for name, moved in summary.comparison.scores.items() if summary.comparison else ():
+    for name, moved in summary.differences.items():
         losses = [change for change in changes if change.score == name and change.is_loss and not change.flaky]
         listed = [(change.id, _loss(change)) for change in losses[:_MOST_CASES]]
         rest = [f"and {len(losses) - _MOST_CASES:,} more"] if len(losses) > _MOST_CASES else []

@@ -58,7 +58,7 @@ def to_markdown(summary: Summary, links: Links | None = None, rivals: Sequence[S
 
 
 def _answers(summary: Summary, links: Links) -> str:
-    changes = summary.comparison.broken if summary.comparison else []
+    changes = summary.broken
     title = "Broken cases" + f" of {summary.candidate}" * bool(summary.ranking)
     table = replace(tables.answers(changes), title=title)
     return _table(table, addresses=[links.case(summary.run_id, change.id) for change in changes], width=300)

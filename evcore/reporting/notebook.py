@@ -13,7 +13,7 @@ _FIRST_CASES = 10
 
 def to_html(summary: Summary) -> str:
     colour = _COLOURS[tables.status(summary.verdict).tone]
-    broken = summary.comparison.broken[:_FIRST_CASES] if summary.comparison else []
+    broken = summary.broken[:_FIRST_CASES]
     shown = [tables.ranking(summary), tables.scores(summary), tables.differences(summary), tables.answers(broken)]
     reasons = "".join(f"<li>{_text(reason)}</li>" for reason in tables.reasons(summary))
     # Without these classes a notebook would read the text between two dollar signs as a formula.

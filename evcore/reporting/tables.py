@@ -107,7 +107,7 @@ def aggregates(summary: Summary, every: bool) -> TextTable:
 
 
 def differences(summary: Summary) -> TextTable:
-    found = summary.comparison.scores if summary.comparison else {}
+    found = summary.differences
     if summary.verdict == "incomplete":
         # Such a run claims neither a pass nor a regression.
         found = {name: replace(difference, verdict=None) for name, difference in found.items()}

@@ -133,7 +133,7 @@ class Measures:
             raise InputError(f"gate.thresholds names '{name}', which is no score or descriptor of this run. {hint}")
         for name in self._gate.thresholds.keys() & self.scores.keys():
             low, high = self.scores[name].scale
-            for bound, limit in self._gate.thresholds[name].model_dump(exclude_none=True).items():
+            for bound, limit in self._gate.thresholds[name].bounds.items():
                 if not low <= limit <= high:
                     raise InputError(
                         f"gate.thresholds: {bound} is {limit:g}, but {name} goes from {low:g} to {high:g}."

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass, replace
 from math import ceil, exp, log
-from typing import Literal
 
+from evcore.summary import Outcome
 from evcore.verdict.stats import Sample, boundary
-
-Outcome = Literal["pass", "regressed", "inconclusive"]
 
 # The share of the false alarms that early stopping may spend on its looks. The rest is for the test at the end.
 _LOOKS = 0.9

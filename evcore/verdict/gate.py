@@ -9,10 +9,10 @@ import numpy as np
 from evcore.benchmark import Benchmark
 from evcore.cases import CHECKS
 from evcore.manifest import Finding, Manifest
-from evcore.summary import Check, Difference, FailedCheck, Shift, Verdict
+from evcore.summary import Check, Difference, FailedCheck, Outcome, Shift, Verdict
 from evcore.verdict import suite, wording
 from evcore.verdict.coverage import missing_pairs, missing_rows
-from evcore.verdict.decision import Outcome, Rule
+from evcore.verdict.decision import Rule
 from evcore.verdict.moves import Move, Moves, check_moves, score_moves
 from evcore.verdict.pairing import Pairing, Pairs
 from evcore.verdict.shifts import check_rises, shifts

@@ -57,8 +57,8 @@ def shifts(pairing: Pairing, benchmark: Benchmark, is_noisy: bool) -> dict[str, 
 
 def check_rises(found: dict[str, Shift], pairing: Pairing, benchmark: Benchmark) -> Iterator[Check]:
     for name, rise in benchmark.gate.relative.items():
-        for bound, limit in rise.model_dump(exclude_none=True).items():
-            check = Check(name, bound, limit, None, "unmeasured")  # type: ignore[arg-type]
+        for bound, limit in rise.bounds.items():
+            check = Check(name, bound, limit, None, "unmeasured")
             if shift := found.get(name):
                 highest = shift.before * limit if bound == "max_ratio" else shift.before + limit
                 slack = _slack(pairing) if name.startswith("latency") else 1

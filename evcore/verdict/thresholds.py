@@ -64,8 +64,8 @@ def check_thresholds(manifest: Manifest, table: Table, benchmark: Benchmark) -> 
         ruler = manifest.rulers.get(name)
         values = table.scores[name] if ruler else table.descriptors[name]
         missing = gaps(name, table, benchmark)
-        for bound, limit in threshold.model_dump(exclude_none=True).items():
-            check = Check(name, bound, limit, None, "unmeasured")  # type: ignore[arg-type]
+        for bound, limit in threshold.bounds.items():
+            check = Check(name, bound, limit, None, "unmeasured")
             status = _measure(check, values, ruler.scale if ruler else (-np.inf, np.inf), manifest.cases)
             if table.latency_inferred and _kind(name, benchmark) == "latency_ms" and status == "fail":
                 lenient = 1 + INFERRED_ERROR if bound.startswith("max") else 1 - INFERRED_ERROR

@@ -154,3 +154,12 @@ def test_models_and_providers(cli, server):
     assert {row["model"] for row in offered} == {f"openai/{name}" for name in MODELS}
     providers = {(row["kind"], row["name"]) for row in cli("providers", "--json").json}
     assert {("backend", "llamastack"), ("dataset", "url"), ("scoring", "basic")} <= providers
+
+
+@pytest.mark.parametrize(
+    ("cases", "scorers"), [("input,checks\nHi,contains: x\n", ""), ("input,expected\nHi,a\nHo,b\n", "scorers: [label]")]
+)
+def test_a_benchmark_whose_scorers_follow_from_its_dataset_can_be_registered(cli, cases, scorers):
+    Path("own.csv").write_text(cases)
+    Path("own.yaml").write_text(f"dataset: own.csv\n{scorers}")
+    assert cli("benchmarks", "register", "own.yaml").code == 0

@@ -7,7 +7,8 @@ from pydantic import BaseModel
 
 from evcore.benchmark import Benchmark
 from evcore.datasets.values import json_value
-from evcore.datasets.yaml_files import YamlFile, load_model
+from evcore.datasets.yaml_files import YamlFile
+from evcore.datasets.yaml_models import load_model
 from evcore.errors import InputError
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))

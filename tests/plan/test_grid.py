@@ -38,7 +38,7 @@ def test_each_candidate_gets_its_own_values(folder):
     [
         ("model: []", "must be a text or a list of texts"),
         ("template: [{input}, b]", "Quote one"),
-        ("model: [ollama/a, ollama/a]", "lists a value twice"),
+        ("model: [ollama/a, ollama/a]", "line 2: 'model' lists a value twice"),
         (f"model: [{', '.join(f'm{n}' for n in range(101))}]", "limit is 100"),
     ],
 )

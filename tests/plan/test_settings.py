@@ -3,7 +3,7 @@ import pytest
 from evcore.errors import InputError
 from evcore.plan.addresses import ollama_address
 from evcore.plan.plan import make_plans
-from evcore.plan.settings import Options, load_settings
+from evcore.plan.settings import Options, load_settings, secret
 
 FILE = "dataset: sums.csv\nmodel: ollama/from-file\nconcurrency: 3\n"
 
@@ -182,3 +182,22 @@ def test_one_key_for_two_servers_is_refused(plan):
     environment = {"EVCORE_API_KEY": "k", "OPENAI_BASE_URL": "http://a"}
     with pytest.raises(InputError, match="EVCORE_API_KEY would go to both"):
         plan(environment, "dataset: sums.csv\ncandidates: [{model: ollama/m}, {model: openai/m}]")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_dotenv_is_read_as_editors_and_shells_save_it(folder, encoding):
+    (folder / ".env").write_text("# café\nfor another program\nevcore_api_key=sk\nEVCORE_LIMIT=4\n", encoding)
+    assert (secret("EVCORE_API_KEY"), load_settings().limit) == ("sk", 4)
+
+
+@pytest.mark.parametrize("line", ["EVCORE_API_KEY: hush", "set OLLAMA_HOST=hush", 'EVCORE_API_KEY="hush', "# café"])
+def test_a_line_of_dotenv_that_cannot_be_read_is_named_and_not_quoted(folder, line):
+    (folder / ".env").write_text(f"A=1\n\n{line}\n", "cp1252")
+    for read in (load_settings, lambda: secret("EVCORE_API_KEY")):
+        with pytest.raises(InputError, match=r"\.env, line 3: (?!.*hush)"):
+            read()
+
+
+def test_a_folder_called_dotenv_is_no_settings(folder):
+    (folder / ".env").mkdir()
+    assert load_settings().limit is None

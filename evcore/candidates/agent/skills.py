@@ -12,7 +12,7 @@ from pydantic import StringConstraints
 from evcore.benchmark import Section
 from evcore.candidates.agent.text import IDEOGRAPHS, take_section
 from evcore.datasets.text import MAX_YAML, read_text
-from evcore.datasets.yaml_files import load_model
+from evcore.datasets.yaml_models import load_model
 from evcore.errors import InputError, suggest
 
 _FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^---[ \t]*$", re.MULTILINE | re.DOTALL)

@@ -34,9 +34,7 @@ def gate_tests(summary: Summary) -> Iterator[Decided]:
     checks, differences = tables.checks(summary, summary.checks), tables.differences(summary)
     for row in checks.rows:
         yield _test(f"{row['Check'].text}: {row['Rule'].text}", row["Result"], _described(checks, row, "Rule"))
-    for row, found in zip(
-        differences.rows, summary.comparison.scores.values() if summary.comparison else (), strict=True
-    ):
+    for row, found in zip(differences.rows, summary.differences.values(), strict=True):
         if found.verdict:
             yield _test(f"{row['Score'].text}: no worse than the baseline", row["Gate"], _described(differences, row))
 

@@ -54,7 +54,7 @@ def run_page(
     summary: Summary, run: Run, folder: Path, links: Links, cases: object = None, offered: object = None
 ) -> str:
     """A file holds its `cases`. A served page asks for them, and is told which actions are `offered`."""
-    moved = summary.comparison.scores if summary.comparison else {}
+    moved = summary.differences
     scales = {name: estimate.scale for name, estimate in summary.scores.items()}
     return render(
         "run.html",

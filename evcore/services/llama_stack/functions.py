@@ -76,7 +76,7 @@ def adjusted(spec: ScorerSpec, params: Params | None) -> ScorerSpec:
         return spec
     fields = spec.model_dump(exclude_none=True)
     if isinstance(params, JudgeParams):
-        if not (spec.is_judge or spec.embeds):
+        if not spec.asks_a_model:
             raise InputError(f"'{spec.label}' is no judge, so it takes no params of the type llm_as_judge.")
         if template := params.prompt_template:
             fields = {"id": _VERBATIM, "name": spec.label, "template": template}

@@ -54,7 +54,7 @@ class Orders:
         return options
 
     async def _placed(self, spec: ScorerSpec, url: str | None) -> ScorerSpec:
-        if not ((spec.is_judge or spec.embeds) and (model := spec.options.get("model"))):
+        if not (spec.asks_a_model and (model := spec.options.get("model"))):
             return spec
         return spec.model_copy(update={"model": await self._judge(str(model), url)})
 

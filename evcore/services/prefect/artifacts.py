@@ -46,7 +46,7 @@ def key_of(benchmark: str) -> str:
 
 
 def _broken_cases(summary: Summary) -> list[dict[str, str]]:
-    changes = summary.comparison.broken if summary.comparison else []
+    changes = summary.broken
     both = zip(_rows(summary, tables.answers(changes)), _rows(summary, tables.broken(changes)), strict=True)
     return [words | figures | words for words, figures in both]
 

@@ -6,7 +6,8 @@ from prefect import State, get_run_logger
 from prefect.states import Completed, Failed
 
 from evcore.errors import EvcoreError, UnreachableError
-from evcore.operations.watch import Sighting, adopt_baseline
+from evcore.operations.adopt import adopt_baseline
+from evcore.operations.watch import Sighting
 from evcore.plan.settings import Options, load_settings
 from evcore.project import folders
 from evcore.project.flows import load_flow
