@@ -19,11 +19,12 @@ from evcore.backends.statuses import failure, status_within
 from evcore.backends.streams import Events
 from evcore.errors import CallError
 
+_JSON = "application/json"
 MAX_REPLY_BYTES = 32 * 2**20
 _MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
 """A stream wraps each token in some 250 bytes."""
 
-_encode = msgspec.json.Encoder().encode
+_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
 
 
 class JsonClient:
@@ -34,7 +35,7 @@ class JsonClient:
         self.origin = f"{url.scheme}://{url.netloc.decode()}"
         self.mask = Mask(secrets)
         self._url = url
-        self._headers = CIMultiDict({"Content-Type": "application/json", "User-Agent": "evcore"})
+        self._headers = CIMultiDict({"Content-Type": _JSON, "User-Agent": "evcore"})
         self._headers.update(headers or {})
         self._proxy = _proxy_for(url)
 
@@ -95,11 +96,11 @@ class JsonClient:
 
     async def _send(self, method: str, url: str, content: bytes | None, feed: Callable[[bytes], bool]) -> None:
         """Leaving a reply unread closes its connection, which tells the server to stop working on it."""
-        complaint = bytearray()
+        complaint, body = bytearray(), content and aiohttp.BytesPayload(content, content_type=_JSON)
         try:
             # As the session's own, the headers would also be shown to a proxy that only tunnels.
             async with self._session.request(
-                method, _parse(url), data=content, headers=self._headers, allow_redirects=False, proxy=self._proxy
+                method, _parse(url), data=body, headers=self._headers, allow_redirects=False, proxy=self._proxy
             ) as response:
                 feed = feed if response.status < 300 else self._into(complaint)
                 while (chunk := await response.content.readany()) and not feed(chunk):
@@ -132,7 +133,10 @@ class JsonClient:
 
     def _decode(self, body: bytes | bytearray) -> Any:
         try:
-            return _loosely(body)
+            try:
+                return _decode(body)
+            except ValueError:  # the standard library is slower, but takes half characters and -Infinity
+                return json.loads(body.decode("utf-8-sig", "replace"))
         except (ValueError, RecursionError):
             text = self.mask.quote(body.decode(errors="replace"))
             raise PassingError(f"the reply from {self.origin} is not JSON: {text or '(empty)'}", "garbled") from None
@@ -148,14 +152,6 @@ class JsonClient:
 def _parse(url: str) -> URL:
     """Escapes that the user wrote are sent as they stand."""
     return URL(str(httpx.URL(url)), encoded=True)
-
-
-def _loosely(body: bytes | bytearray) -> Any:
-    """The standard library is slower, but takes half characters and -Infinity."""
-    try:
-        return msgspec.json.decode(body)
-    except ValueError:
-        return json.loads(body.decode("utf-8-sig", "replace"))
 
 
 def is_loopback(host: str) -> bool:

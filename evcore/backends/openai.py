@@ -1,7 +1,7 @@
 """Any server with OpenAI's chat completions. How they differ is in compatible/."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property, partial
 from typing import Any
 
@@ -111,21 +111,23 @@ class OpenAI(ModelServer):
     ) -> Asked:
         """A way that was turned to is kept only where the call then succeeds: a refusal may quote the whole request."""
         ways = ways_for(request, options, self._kind, defaults, streams)
-        taken = {part: min(self._ways_taken.get(part, 0), len(each) - 1) for part, each in ways.items()}
-        turned: dict[str, int] = {}
+        taken, turned = self._ways_taken.copy(), dict[str, int]()
         while True:
-            chosen = {part: ways[part][at] for part, at in taken.items()}
+            chosen = {
+                part: each[min(taken[part], len(each) - 1) if part in taken else 0] for part, each in ways.items()
+            }
             try:
-                completion, done = await self._send(request, list(chosen.values()), streams)
+                completion, done = await self._send(request, chosen.values(), streams)
                 break
             except (RefusedError, PassingError) as error:
-                open_parts = [part for part, at in taken.items() if at + 1 < len(ways[part])]
-                if not (part := _blamed(error, {part: chosen[part] for part in open_parts})):
+                if not (
+                    part := _blamed(error, {part: way for part, way in chosen.items() if way is not ways[part][-1]})
+                ):
                     raise
-                taken[part] = turned[part] = taken[part] + 1
+                taken[part] = turned[part] = taken.get(part, 0) + 1
         self._ways_taken |= turned
-        self.notes.update(f"{self.model} {way.note}." for way in chosen.values() if way.note)
-        if taken.get("tools"):
+        self.notes.update([f"{self.model} {way.note}." for way in chosen.values() if way.note])
+        if request.tools and chosen["tools"] is not ways["tools"][0]:
             names = {stand_in: name for name, stand_in in stand_ins(request).items()}
             completion.draft.calls = [rename(call, names) for call in completion.draft.calls]
         if self._kind is kinds.UNKNOWN and "provider" not in completion.about:  # a broker's servers change by the call
@@ -133,7 +135,7 @@ class OpenAI(ModelServer):
         self.heard.take(completion, self._kind, self.http.mask)
         return completion.reply(done, self.model), completion
 
-    async def _send(self, request: Request, ways: list[Way], streams: bool) -> tuple[Completion, bool]:
+    async def _send(self, request: Request, ways: Iterable[Way], streams: bool) -> tuple[Completion, bool]:
         body: dict[str, Any] = {"model": self.model, "messages": request.messages}
         for way in ways:
             body |= way.fields

@@ -27,6 +27,7 @@ class Paced:
         self._chat, self._ceiling, self._timeout, self._times_itself = chat, ceiling, timeout, times_itself
         self._capacity = Capacity()
         self._line: WaitingLine[Paced] = WaitingLine()
+        self._timers: dict[Flight, asyncio.TimerHandle] = {}
         self._admitted = 0
         self._window = 1.0
         self._taken = 1
@@ -59,21 +60,9 @@ class Paced:
     async def send(self, request: Request) -> Reply:
         """For a call that has been given its turn."""
         flight = self._capacity.send(time.monotonic())
-        timer: asyncio.TimerHandle
-
-        def expire() -> None:
-            """Waiting behind our own calls is not held against this one."""
-            nonlocal timer
-            now = time.monotonic()
-            if (left := min(self._capacity.started(flight), now) + self._timeout - now) > 0.01:
-                timer = self._loop.call_later(left, expire)
-            elif not self._times_itself:
-                flight.ended = now
-                deadline.reschedule(0)
-
-        timer = self._loop.call_later(self._timeout, expire)
         try:
             async with asyncio.timeout(None) as deadline:
+                self._timers[flight] = self._loop.call_later(self._timeout, self._expire, flight, deadline)
                 reply = await self._chat(request)
         except TimeoutError:
             self._stuck = True
@@ -91,13 +80,22 @@ class Paced:
             self._widen_after(flight)
             return reply
         finally:
-            timer.cancel()
+            self._timers.pop(flight).cancel()
             self._capacity.leave(flight)
             self.leave()
 
     @cached_property
     def _loop(self) -> asyncio.AbstractEventLoop:
         return asyncio.get_running_loop()
+
+    def _expire(self, flight: Flight, deadline: asyncio.Timeout) -> None:
+        """Waiting behind our own calls is not held against this one."""
+        now = time.monotonic()
+        if (left := min(self._capacity.started(flight), now) + self._timeout - now) > 0.01:
+            self._timers[flight] = self._loop.call_later(left, self._expire, flight, deadline)
+        elif not self._times_itself:
+            flight.ended = now
+            deadline.reschedule(0)
 
     def _widen_after(self, flight: Flight) -> None:
         """Slowly near the crowd that was refused, and quickly again once that proves to have been chance."""

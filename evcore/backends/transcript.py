@@ -1,9 +1,8 @@
 """The calls and other steps made for one case, kept so that they can become its trace."""
 
 import time
-from collections.abc import Iterable
 from itertools import groupby
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import msgspec
 
@@ -12,6 +11,7 @@ from evcore.cases import Answer, Message, Step
 from evcore.errors import CallError
 from evcore.project.prompts import as_text
 
+Amount = TypeVar("Amount", int, float)
 _REPEATED = "[as in the steps before]"
 _ROLES = {"[system]", "[user]", "[assistant]", "[tool]"}
 _SHORT = 200
@@ -42,27 +42,30 @@ class Transcript:
 
     def answer(self, **overrides: Any) -> Answer:
         """The last reply as the answer, with the cost of all of them."""
-        replies, last = self.replies, self.replies[-1]
-        fields: dict[str, Any] = {
-            "text": last.text,
-            "reasoning": last.reasoning,
-            "tool_calls": [call for reply in replies for call in reply.tool_calls],
-            "context": last.context,
-            "sources": last.sources,
-            "cut_off": last.cut_off,
-            "fault": last.fault,
-            "latency_ms": _total(reply.latency_ms for reply in replies),
-            "latency_inferred": any(reply.latency_inferred for reply in replies),
-            "prompt_tokens": _total(reply.prompt_tokens for reply in replies),
-            "completion_tokens": _total(reply.completion_tokens for reply in replies),
-            "model_calls": len(replies),
-            "replay": last.replay and ("nearest" if any(reply.replay == "nearest" for reply in replies) else "exact"),
-            "steps": self.steps,
-        }
+        last = self.replies[-1]
+        answer = Answer(
+            last.text,
+            context=last.context,
+            sources=last.sources,
+            reasoning=last.reasoning,
+            cut_off=last.cut_off,
+            fault=last.fault,
+            model_calls=len(self.replies),
+            replay=last.replay and "exact",
+            steps=self.steps,
+        )
+        for reply in self.replies:
+            answer.tool_calls += reply.tool_calls
+            answer.latency_ms = _plus(answer.latency_ms, reply.latency_ms)
+            answer.latency_inferred |= reply.latency_inferred
+            answer.prompt_tokens = _plus(answer.prompt_tokens, reply.prompt_tokens)
+            answer.completion_tokens = _plus(answer.completion_tokens, reply.completion_tokens)
+            if last.replay and reply.replay == "nearest":
+                answer.replay = "nearest"
         if last.more:
             own = msgspec.convert(last.more, Answer)
             overrides |= {name: getattr(own, name) for name in last.more} | {"steps": self.steps + own.steps}
-        return Answer(**fields | overrides)
+        return msgspec.structs.replace(answer, **overrides)
 
     def _news(self, request: Request) -> str:
         """The request as text. Each turn sends all those before it again, so what earlier calls show is left out."""
@@ -104,6 +107,6 @@ def _figures(reply: Reply) -> dict[str, str | int | float | bool]:
     return {name: value for name, value in figures.items() if value is not None}
 
 
-def _total(values: Iterable[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return sum(known) if known else None
+def _plus(total: Amount | None, more: Amount | None) -> Amount | None:
+    """None is "not known"."""
+    return total if more is None else more + (total or 0)

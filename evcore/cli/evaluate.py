@@ -6,7 +6,8 @@ import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from contextlib import closing, contextmanager, redirect_stdout
+from importlib import import_module
 from pathlib import Path
 
 import evcore
@@ -70,7 +71,7 @@ def _call(function: "Callable[..., evcore.Result]", args: argparse.Namespace, *r
 
 
 def _run_flow(path: Path, options: Options, settings: Settings) -> Summary:
-    """The server and Evidently start first, and load in their own processes while this one loads the rest."""
+    """The server and Evidently load in processes of their own, while this one loads the rest."""
     from evcore.reporting.evidently import process as evidently_process
     from evcore.services.prefect.connect import prefect_server
     from evcore.store.store import Store
@@ -78,8 +79,10 @@ def _run_flow(path: Path, options: Options, settings: Settings) -> Summary:
     os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")
     with (
         prefect_server(Store(settings.out).create().root, settings.prefect_api_url) as server,
-        evidently_process.running(),
+        closing(evidently_process),
     ):
+        if not server or (os.cpu_count() or 1) > 2:  # else it would take a core from the server, which is needed first
+            evidently_process.start()
         from evcore.plan.plan import make_plans
         from evcore.running.resuming import note_start
         from evcore.scoring.measures import Measures
@@ -90,6 +93,9 @@ def _run_flow(path: Path, options: Options, settings: Settings) -> Summary:
         flow = load_flow(path, "evaluate")
         from evcore.services.prefect.calls import call_flow
 
+        evidently_process.start()
+        if server and plan.source and plan.source.is_model:
+            import_module("evcore.backends.providers")  # there is time for it while the server comes up
         return call_flow(flow, options, server)
 
 

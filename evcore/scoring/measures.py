@@ -67,6 +67,12 @@ class Measures:
 
         `dataset` is all of it, where `cases` are only some.
         """
+        with project_of(self._benchmark._file):
+            self._check(cases, source, more, dataset)
+
+    def _check(
+        self, cases: Iterable[Case], source: str, more: Sequence[Callable[[Case], object]], dataset: Iterable[Case]
+    ) -> None:
         idle: dict[str, str] = {}
         applied, seen = set[str](), set[str]()
         is_default = [spec._is_implied and spec.id for spec in self._benchmark.scorers] == ["match"]
@@ -105,8 +111,7 @@ class Measures:
             admissions += [(f"the check '{name}'", admit) for name, admit in checks.admissions(case)]
         for name, admit in admissions:
             try:
-                with project_of(self._benchmark._file):
-                    admit(case)
+                admit(case)
                 yield name
             except NotApplicableError as error:
                 idle.setdefault(name, f"{case.place}, {error}")

@@ -38,18 +38,18 @@ class Completion:
         if not choices:
             return False
         choice = choices[0]
-        self._finish = str(choice.get("finish_reason") or self._finish).lower()
-        if self._finish in _BROKEN or choice.get("error"):
-            said = json.dumps(choice.get("error") or self._finish, ensure_ascii=False)
-            problem = f"{self._server} broke off its reply ({self._mask.quote(said)})"
-            raise failure(problem, status_within(choice.get("error")), said, {})
+        if (finish := choice.get("finish_reason")) or choice.get("error"):
+            self._end(str(finish or "").lower(), choice.get("error"))
         self.is_streamed = "delta" in choice
-        # A filtered reply may have no message at all.
-        message = choice["delta"] or {} if self.is_streamed else choice.get("message", {} if self._finish else None)
-        self._finish = self._finish or ("" if self.is_streamed else "stop")
+        if self.is_streamed:
+            message = choice["delta"] or {}
+        else:  # a filtered reply may have no message at all
+            message, self._finish = choice.get("message", {} if self._finish else None), self._finish or "stop"
         self._logprobs = self._logprobs or choice.get("logprobs")
+        if len(message) == 1 and type(said := message.get("content")) is str:  # as nearly every token comes
+            return self.draft.add(said, "", None, self._finish != "")
         self._refused |= bool(message.get("refusal"))
-        return self.draft.add(*_said_and_thought(message), message.get("tool_calls"), is_last=bool(self._finish))
+        return self.draft.add(*_said_and_thought(message), message.get("tool_calls"), self._finish != "")
 
     def reply(self, done: bool, model: str) -> Reply:
         if not (self._finish or (done and self.is_streamed)):
@@ -68,6 +68,13 @@ class Completion:
             completion_tokens=count(usage.get("completion_tokens")),
             latency_ms=total(self.about.get("timings") or {}, "prompt_ms", "predicted_ms") or None,
         )
+
+    def _end(self, finish: str, error: object) -> None:
+        if error or finish in _BROKEN:
+            said = json.dumps(error or finish, ensure_ascii=False)
+            problem = f"{self._server} broke off its reply ({self._mask.quote(said)})"
+            raise failure(problem, status_within(error), said, {})
+        self._finish = finish
 
     @property
     def logprobs(self) -> list[tuple[str, float]]:

@@ -24,7 +24,7 @@ def write_report(meanwhile: Callable[[], object], *args: Any, **kwargs: Any) -> 
     try:
         meanwhile()
     except BaseException:
-        _stop()  # or its reply would be taken for the next report's
+        close()  # or its reply would be taken for the next report's
         raise
     with _heard():
         outcome: Path | Exception = start().receive()
@@ -33,16 +33,7 @@ def write_report(meanwhile: Callable[[], object], *args: Any, **kwargs: Any) -> 
     return outcome
 
 
-@contextmanager
-def running() -> Iterator[None]:
-    start()
-    try:
-        yield
-    finally:
-        _stop()
-
-
-def _stop() -> None:
+def close() -> None:
     if start.cache_info().currsize:
         start().stop()
     start.cache_clear()
@@ -53,7 +44,7 @@ def _heard() -> Iterator[None]:
     try:
         yield
     except LOST as error:
-        _stop()
+        close()
         raise StoreError("The process that writes Evidently's report died. Go on with --resume.") from error
 
 

@@ -13,15 +13,19 @@ from starlette.types import ASGIApp
 
 REFUSED = "Deployment concurrency limit reached*"
 """Only its message tells a run that was refused from one that somebody cancelled."""
+_CALLED_BY_A_RUN = ("/admin", "/artifacts", "/csrf-token", "/events", "/flow_runs", "/flows", "/logs", "/task_runs")
 
 
 def server_app(temporary: bool) -> ASGIApp:
     """`prefect server start` can neither take an open socket nor stand behind evcore's guard."""
+    from prefect.server.api import server
     from prefect.server.api.collections import KNOWN_VIEWS
-    from prefect.server.api.server import create_app
 
     KNOWN_VIEWS.update(dict.fromkeys(KNOWN_VIEWS, ""))  # no setting makes it read its own copies instead of GitHub's
-    return create_app(ephemeral=temporary, final=True)
+    # FastAPI prepares each router that a request passes on its way, which for all of them is a sixth of the start.
+    routers: Any = sorted(server.API_ROUTERS, key=lambda router: router.prefix not in _CALLED_BY_A_RUN)
+    server.API_ROUTERS = routers
+    return server.create_app(ephemeral=temporary)
 
 
 def migrate_database() -> None:

@@ -35,7 +35,8 @@ def started_from_the_ui() -> bool:
 
 
 def for_its_reader(text: str) -> str:
-    if not runtime.deployment.id:
+    # Prefect would ask its server for each text, even where there is no parent to have a deployment.
+    if not (this_run().deployment_id or (this_run().parent_task_run_id and runtime.deployment.id)):
         return text
     return without_flags(text, has_form=runtime.flow_run.flow_name == "eval" and this_run().deployment_id is not None)
 
