@@ -26,6 +26,7 @@ _ANY_SERVER = {
 _TEMPORARY = {
     "PREFECT_SERVER_UI_ENABLED": "false",
     "PREFECT_SERVER_REGISTER_BLOCKS_ON_START": "false",
+    "PREFECT_SERVER_MEMOIZE_BLOCK_AUTO_REGISTRATION": "false",  # it would load every plugin to find nothing to do
     "PREFECT_SERVER_SERVICES_TRIGGERS_ENABLED": "false",  # automations are left to `evcore serve`
     "PREFECT_SERVER_LOGGING_LEVEL": "ERROR",
 }
