@@ -62,10 +62,12 @@ def boxed(text: str) -> str | None:
 
 def correction(text: str) -> str:
     """What follows the last "wait, no" or its like. Empty where the text takes nothing back."""
-    if not any(map(text.lower().__contains__, _RETRACTING_WORDS)):  # far quicker than the pattern
-        return ""
-    *taken_back, rest = _RETRACTION.split(text)
-    return rest if taken_back else ""
+    lower = text.lower()
+    for word in _RETRACTING_WORDS:  # far quicker than the pattern
+        if word in lower:
+            *taken_back, rest = _RETRACTION.split(text)
+            return rest if taken_back else ""
+    return ""
 
 
 def marked_answers(text: str) -> Iterator[Marked]:

@@ -2,9 +2,7 @@
 
 import re
 
-from evcore.text.final import DISOWNED, correction
-from evcore.text.stance import has_cue
-from evcore.text.words import find_words
+from evcore.text.final import DISOWNED
 
 _INTEGER = r"\$?([1-9]\d{0,14}|0)\.?\Z"
 _MARKED = re.compile(rf"(?:(?:\A|\n)a: |#### |(?:\A|\n|\. |so,? )(?:the )?answer(?: is|:) ){_INTEGER}")
@@ -26,11 +24,3 @@ def closing_integer(reply: str) -> str | None:
         if word in earlier:
             return None
     return closing[1]
-
-
-def plainly_says(text: str, phrase: str) -> bool:
-    """Whether a folded reply holds these words, with nothing near them or after them that could cast doubt on them."""
-    for start, end in find_words(text, phrase):
-        rest = text[end:]
-        return not has_cue(text, start, end) and "answer" not in rest and not correction(rest)
-    return False

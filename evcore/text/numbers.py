@@ -32,6 +32,8 @@ NUMBER = re.compile(
     (?=(?:{_UNITS})?(?![{_LETTER}\d]))(?![.:/]\d)""",
     re.VERBOSE,
 )
+_DIGIT = re.compile(r"\d")
+_LONGEST_SIGN = len("negative $.")
 _THOUSANDS_POINT = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?:\.\d{3})+(?!\.?\d)")
 _DECIMAL_COMMA = re.compile(r"(?<![\d,])(\d+),(?=\d+(?![\d]|[.,]\d))")
 _DIGIT_AND_WORD = re.compile(r"(?<=\d) ?([^\W\d_]+(?: millones)?)")
@@ -109,7 +111,12 @@ def in_english(text: str, language: str) -> str:
 
 
 def numbers_in(text: str) -> list[Number]:
-    return list(filter(None, map(read, NUMBER.finditer(text))))
+    numbers, at = [], 0
+    # Skipping to the next digit is far quicker than trying the whole pattern at each letter.
+    while (digit := _DIGIT.search(text, at)) and (found := NUMBER.search(text, max(at, digit.start() - _LONGEST_SIGN))):
+        numbers.append(read(found))
+        at = found.end()
+    return list(filter(None, numbers))
 
 
 def read(found: re.Match[str]) -> Number | None:

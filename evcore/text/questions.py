@@ -9,6 +9,7 @@ from evcore.text.terms import SMALL_WORDS, same_term, terms
 from evcore.text.units import Unit, unit_at
 
 _SENTENCE_START = re.compile(r"(?s).*(?:(?:\w\w|[\d%)])[.!?]\s|[。\n](?=.))")
+_SENTENCE_END = re.compile(r"[.!?。\n].", re.DOTALL)
 _LONGEST = 300
 _COUNTING = re.compile(
     r"\b(?:how many|number of|wie viele|combien d[e']|cu[aá]nt[oa]s|quant[oa]s|quanti|hoeveel|сколько)"
@@ -38,7 +39,7 @@ class Question:
         """The sentence that asks, made tidy. A passage or a problem's givens may stand around it."""
         end = self.whole.rfind("?") + 1 or len(self.whole.rstrip())
         tail = self.whole[max(end - _LONGEST, 0) : end]
-        earlier = _SENTENCE_START.match(tail)
+        earlier = _SENTENCE_START.match(tail) if _SENTENCE_END.search(tail) else None
         rest = self.whole[end : end + _LONGEST].partition("\n")[0]  # such as "Answer in millions."
         return tidy(tail[earlier.end() if earlier else 0 :] + rest).strip()
 

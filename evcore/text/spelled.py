@@ -22,6 +22,7 @@ _RUN = (
     r"{0,12}+(?P<half> and a half)?+(?![ -](?:half|third|quarter|fourth|fifth))"
 )
 _OPENING = {*NUMBER_WORDS, *_SCALE.split("|"), "dozen"}
+_ORDINAL_ENDING = re.compile(r"first|second|third|th\b(?<!with)")
 _NONE = re.compile(r"(?:^|(?<=are )|(?<=has )|(?<=is ))none\b(?! of| other)")
 _RUNS = {False: re.compile(_RUN.replace("|ORDINAL", "")), True: re.compile(_RUN.replace("ORDINAL", _ORDINAL))}
 # "That one" and "a tough one" count nothing. A word in -s, as in "that leaves one", is taken for a verb.
@@ -42,6 +43,7 @@ def in_digits(text: str, language: str = "en", ordinals: bool = False) -> str:
         return str(alpha2digit(text, language, threshold=2 if " " in text.strip() else 0))
     text = _NONE.sub("0", text) if "none" in text else text
     text = text if text.isascii() else _HAN.sub(_han, text)
+    ordinals = ordinals and bool(_ORDINAL_ENDING.search(text))
     return _RUNS[ordinals].sub(_english, text) if ordinals or not _OPENING.isdisjoint(rough_words(text)) else text
 
 

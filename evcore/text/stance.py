@@ -69,7 +69,7 @@ _MOST_MENTIONS = 50
 
 def denied(text: str, start: int, end: int, question: Question) -> bool:
     """Whether the reply, in lower case, says that this is not so, or that it cannot tell."""
-    if not has_cue(text, start, end):
+    if not _has_cue(text, start, end):
         return False
     reach = max(start - _REACH, 0)
     if _DENIED.search(text, reach, start) or _UNSURE.search(text, reach, start):
@@ -118,7 +118,7 @@ def excerpt(text: str, start: int, end: int) -> str:
 def _doubt(text: str, start: int, end: int, question: Question) -> str | None:
     if text[start].isdigit() and bounded(text, start, end, question, moment=True):
         return "the reply gives only a bound"
-    if not has_cue(text, start, end):
+    if not _has_cue(text, start, end):
         return None
     if denied(text, start, end, question):
         return "the reply does not stand by it"
@@ -135,7 +135,7 @@ def _doubt(text: str, start: int, end: int, question: Question) -> str | None:
     return None
 
 
-def has_cue(text: str, start: int, end: int) -> bool:
+def _has_cue(text: str, start: int, end: int) -> bool:
     near = f"{text[max(start - _REACH, 0) : start]} {text[end : end + _REACH]}"
     return not _CUES.isdisjoint(rough_words(near)) or (not near.isascii() and bool(_UNSPACED_CUES.search(near)))
 

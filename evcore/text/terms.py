@@ -21,14 +21,27 @@ SMALL_WORDS = ARTICLES | frozenset(
 )
 _ACCENT = re.compile("[\u0300-\u036føłđðæœı]")
 _LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "ı": "i"}
-_ALIKE = {"&": "and", "st": "saint", "mt": "mount", "dr": "doctor", "jr": "junior", "jnr": "junior", "vs": "versus"}
+_PAIRS = """&=and st=saint street=saint mt=mount dr=doctor jr=junior jnr=junior sr=senior vs=versus ave=avenue rd=road
+    blvd=boulevard prof=professor dept=department univ=university corp=corporation inc=incorporated ltd=limited
+    bros=brothers govt=government grey=gray aluminium=aluminum tyre=tire tyres=tires mould=mold plough=plow
+    programme=program jewellery=jewelry pyjamas=pajamas yoghurt=yogurt moustache=mustache aeroplane=airplane
+    oestrogen=estrogen oesophagus=esophagus oedema=edema foetus=fetus faeces=feces caesium=cesium
+    haemoglobin=hemoglobin haemophilia=hemophilia haemorrhage=hemorrhage paediatric=pediatric"""
+_ALIKE = dict(pair.split("=") for pair in _PAIRS.split())
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
 _ROMAN = "- ii iii iv - vi vii viii ix - xi xii xiii xiv xv xvi"  # I, V and X are letters too
 _ALIKE |= {word: str(value) for word, value in NUMBER_WORDS.items()}
 _ALIKE |= {word: str(value) for words in (_ORDINALS, _ROMAN) for value, word in enumerate(words.split(), 1)}
-ABBREVIATED = frozenset((*_ALIKE, *_ALIKE.values()))
-"""The terms that have a spelling which opens with other letters."""
-_BRITISH = re.compile(r"(?<=...)(?:our(?=s?$)|(?<=[bt])re(?=s?$)|(?<=.[iy])s(?=e[ds]?$|ation))")
+SPELLINGS: dict[str, list[str]] = {}
+"""Of a word that has some which no rule gives, how they all begin."""
+for _word, _plain in _ALIKE.items():
+    SPELLINGS[_word] = SPELLINGS.setdefault(_plain, [_plain[:3]])
+    SPELLINGS[_word].append(_word)
+_AMERICAN = {"our": "or", "re": "er", "s": "z", "ae": "e", "oe": "e", "ll": "l", "gue": "g", "ce": "se", "ph": "f"}
+_BRITISH = re.compile(
+    r"(?<=...)(?:our(?=(?:s|ed|ing|ite|able|hood)?s?$)|(?<=[bt])re(?=s?$)|(?<=.[iy])s(?=e[drs]?$|ation|ing)"
+    r"|(?<=..e)ll(?=[eio])|(?<=o)gue(?=s?$)|(?<=[cf]en)ce(?=s?$)|(?<=sul)ph|oe(?=a$))|(?<=..)ae(?=[dmos]..)"
+)
 _STEMMERS = {"de", "fr", "es", "pt", "it", "nl", "da", "sv", "tr", "id", "ru", "pl"}
 
 
@@ -45,16 +58,16 @@ def term(word: str) -> str:
 
 def terms(text: str) -> list[str]:
     """Of a folded text."""
-    return [term(word) for word in TERM.findall(unaccented(text))]
+    return list(map(term, TERM.findall(unaccented(text))))
 
 
 def same_term(first: str, second: str, language: str = "en") -> bool:
     """Whether they differ by inflection at most. A stem alone would also equate "positive" and "position"."""
     if first == second:
         return True
-    if first[:2] != second[:2]:
+    if first[:2] != second[:2] or abs(len(first) - len(second)) > 5:
         return False
-    short, long = sorted((_BRITISH.sub(_american, first), _BRITISH.sub(_american, second)), key=len)
+    short, long = sorted((_american(first), _american(second)), key=len)
     if short == long:
         return True
     if len(short) < 3 or len(long) > len(short) + 4 or not long.startswith(short[:-1]):
@@ -76,8 +89,9 @@ def misspells(first: str, second: str) -> bool:
     return any(long[:at] + long[at + 1 :] == short for at in range(2, len(short)))
 
 
-def _american(ending: re.Match[str]) -> str:
-    return {"our": "or", "re": "er"}.get(ending[0], "z")
+@lru_cache(maxsize=4096)
+def _american(word: str) -> str:
+    return _BRITISH.sub(lambda found: _AMERICAN[found[0]], word)
 
 
 @lru_cache(maxsize=4096)

@@ -25,7 +25,6 @@ _INVISIBLE = re.compile("[\u00ad\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2
 _VARIANTS = {"'": "‘’ʼ", '"': "“”", "-": "‐‑–−"}
 _PLAIN = {variant: plain for plain, variants in _VARIANTS.items() for variant in variants} | {"i\u0307": "i"}
 _SIGNS_AS_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
-_VARIANT = re.compile("|".join(_PLAIN))
 
 
 def visible(text: str) -> str:
@@ -39,8 +38,10 @@ def fold(text: str) -> str:
         text = text.lower()
     else:
         text = unicodedata.normalize("NFKC", visible(text.replace("™", " ")).casefold())
-        text = _VARIANT.sub(lambda found: _PLAIN[found[0]], text)
-    return " ".join(text.replace("**", "").split())
+        for variant, plain in _PLAIN.items():
+            text = text.replace(variant, plain) if variant in text else text
+    text = (text.replace("**", "") if "*" in text else text).strip()
+    return text if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def rough_words(text: str) -> list[str]:
@@ -57,7 +58,7 @@ def find_words(text: str, words: str) -> Iterator[Span]:
     start = text.find(words) if words else -1
     while start >= 0:
         end = start + len(words)
-        spaced = text[start - 1 : start] in " " and text[end : end + 1] in " "
+        spaced = text[start - 1 : start] in " " and (text[end : end + 1] in " " or text[end : end + 2] in ", . ")
         if spaced or not (_JOINED.match(text, start) or _JOINED.match(text, end)):
             yield start, end
         start = text.find(words, start + 1)

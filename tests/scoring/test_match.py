@@ -220,6 +220,42 @@ ASKED = [
     ("", "Oliver Twist", ["Oliver Twist by Charles Dickens"], ["Oliver Twist, David Copperfield"]),
     ("", "A Gurkha.", ["Gurkha or Nepalese"], []),
     ("", "La Marseillaise, in Zambia and Austria", ["Marsellaise"], ["Gambia", "Australia"]),
+    # Other wordings
+    ("", "It was made in the U.S.", ["United States", "the United States", "US"], ["United Kingdom"]),
+    ("", "Let us see. It was made in the UK.", ["United Kingdom", "U.K."], ["United States"]),
+    ("", "He joined the United States Navy.", ["US Navy", "U.S. Navy"], ["US Army", "UK Navy"]),
+    ("", "The Federal Bureau of Investigation.", ["FBI"], ["CIA"]),
+    ("What does FBI stand for?", "The FBI is an agency.", [], ["Federal Bureau of Investigation"]),
+    ("What is short for Los Angeles?", "Los Angeles is the City of Angels.", [], ["LA"]),
+    ("Who wrote it?", "As an AI: J. R. R. Tolkien.", ["John Ronald Reuel Tolkien"], ["Alan Ito", "Chris Tolkien"]),
+    ("", "St. Paul's, on Baker St, by Fifth Ave.", ["Saint Paul's", "Baker Street", "5th Avenue"], ["Baker Road"]),
+    ("", "Prof. Lee of Acme Corp.", ["Professor Lee", "Acme Corporation"], ["Acme Limited"]),
+    ("", "A gray aluminum catalog of anemia.", ["grey", "aluminium", "catalogue", "anaemia"], ["green"]),
+    ("", "The traveller's favourite defence is oestrogen.", ["traveler", "favorite", "defense", "estrogen"], []),
+    ("", "A poet wrote four lines.", [], ["pet", "for"]),
+    ("Which country was it?", "Holland.", ["Netherlands", "the Netherlands"], ["Poland"]),
+    ("Which country was it?", "It was the USA.", ["United States", "United States of America"], ["Mexico"]),
+    ("Which country was it?", "It was the United States.", ["USA"], ["UAE"]),
+    ("Which country was it?", "The People's Republic of China.", ["China"], ["Taiwan"]),
+    ("Which country is the car from?", "It is French.", ["France"], ["Martinique"]),
+    ("Which country was it?", "Poland, by the German border.", ["Poland"], ["Germany"]),
+    ("What nationality was she?", "She came from Spain.", ["Spanish"], ["Portuguese"]),
+    ("What is spoken in that country?", "It is Spain.", [], ["Spanish"]),
+    # Named in passing
+    ("What is the capital of Australia?", "The capital of Australia is Sydney. Canberra is small.", [], ["Canberra"]),
+    ("Which city is the capital?", "Sydney is the capital. It lies three hours from Canberra.", [], ["Canberra"]),
+    ("What is the capital?", "Many think of Canberra. The capital is Sydney.", ["Sydney"], ["Canberra"]),
+    ("What is the capital?", "It's Sydney, a bigger city than Canberra.", ["Sydney"], ["Canberra"]),
+    ("Who wrote Hamlet?", "Hamlet was written by Marlowe, who knew Shakespeare.", ["Marlowe"], ["Shakespeare"]),
+    ("Who wrote Hamlet?", "Hamlet was printed by Nicholas Ling. Shakespeare wrote it.", ["Shakespeare"], []),
+    ("Who wrote Tom Sawyer?", "Mark Twain wrote Tom Sawyer. He was born Samuel Clemens.", ["Samuel Clemens"], []),
+    ("Who plays the father?", "The father is Lee Baldwin, played by Peter Hansen.", ["Peter Hansen"], []),
+    ("What is the capital?", "Sure. You must be thinking of Canberra, founded in 1913.", ["Canberra"], []),
+    ("What is the capital?", "Sydney is the largest city. Canberra is the seat of government.", ["Canberra"], []),
+    ("Which plan has it?", "Dear Maria,\n\nWelcome! You would need Enterprise for that.", ["Enterprise"], []),
+    ("Which is the largest?", "The largest is Saturn. Jupiter is the second largest.", [], ["Jupiter"]),
+    ("Where is the Louvre?", "The Louvre is in Paris. It is the pride of France.", ["France"], []),
+    ("Which country has the Louvre?", "Paris has the Louvre. That is in France.", ["France"], []),
     # Objects
     ("", 'Here: {"b": [1, 2.0],\n "a": true}', ['{"a":true,"b":[1,2]}'], ['{"a":1,"b":[1,2]}', '{"a":true,"b":[2,1]}']),
 ]  # fmt: skip
@@ -295,7 +331,6 @@ def test_a_glance_and_the_full_reading_agree(monkeypatch):
     rows += [([gold], reply, question) for question, *_ in ASKED for reply in bare for gold in ("12", "1200", "1989")]
     quick = [golds.mismatch(*row) is None for row in rows]
     monkeypatch.setattr(golds, "closing_integer", lambda reply: None)
-    monkeypatch.setattr(golds, "plainly_says", lambda text, phrase: False)
     assert [golds.mismatch(*row) is None for row in rows] == quick
 
 
