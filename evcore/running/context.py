@@ -5,6 +5,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from evcore.manifest import Finding
 from evcore.plan.plan import Plan
 from evcore.running.baseline import Baseline, lost_pin
 from evcore.running.jobs import Spread, here
@@ -52,9 +53,13 @@ class Context:
     def assessment(self, asked_again: bool = False) -> Assessment:
         """With `asked_again`, as it will stand if no more is asked."""
         manifest, again = self.run.manifest, self.run.again
-        findings = self.baseline.findings() if self.baseline else lost_pin(self.store, self.run)
         manifest = replace(
-            manifest, asked_again=asked_again or manifest.asked_again, findings=[*manifest.findings, *findings]
+            manifest, asked_again=asked_again or manifest.asked_again, findings=[*manifest.findings, *self._on_baseline]
         )
         tries = self.table_of(again) if again and manifest.asked_again else None
         return Assessment(manifest, self.table, self.plan.benchmark, self.baseline_table, tries)
+
+    @cached_property
+    def _on_baseline(self) -> list[Finding]:
+        """Like the table, it is read only once the scores are known."""
+        return list(self.baseline.findings() if self.baseline else lost_pin(self.store, self.run))
