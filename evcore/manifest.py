@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from msgspec import Struct, field
 
+from evcore.project.data_files import DataFiles
 from evcore.project.prompts import Prompt
 
 Fingerprint = dict[str, str]
@@ -84,6 +85,8 @@ class Manifest(Struct, kw_only=True):
     rulers: dict[str, Ruler] = {}
     descriptors: dict[str, str] = {}
     """The key of each."""
+    scored_with: DataFiles = {}
+    """The data files that the scorers read."""
     columns: list[str] | None = []
     """The further columns that the candidate is sent. None where that is not known."""
     prompts: list[Prompt] = []

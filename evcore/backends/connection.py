@@ -17,6 +17,7 @@ from evcore.errors import EvcoreError
 from evcore.manifest import Fingerprint
 from evcore.plan.addresses import Role, Source
 from evcore.plan.plan import Plan
+from evcore.processes.reads import Reads
 from evcore.project.prompts import as_text
 from evcore.store.replies import Replies
 from evcore.text.changes import describe_changes, from_replies, steady
@@ -30,6 +31,7 @@ class Connection(ExitStack):
         self.plan, self.source, self.role = plan, source, role
         self.calls_at_once = plan.benchmark.concurrency * len(source.addresses)
         self.counts: Counter[str] = Counter()
+        self.reads = Reads()
         self.identity: Fingerprint = {}
         self.remembered: Memory | None = None
         self.swapped = False
@@ -97,7 +99,7 @@ class Connection(ExitStack):
 
     @cached_property
     def fleet(self) -> Fleet:
-        fleet = Fleet(self.source, self.plan.benchmark, self.counts)
+        fleet = Fleet(self.source, self.plan.benchmark, self.counts, self.reads)
         self.callback(lambda: wait_for(fleet.aclose()))
         return fleet
 

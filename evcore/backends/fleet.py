@@ -15,15 +15,18 @@ from evcore.errors import InputError, UnreachableError
 from evcore.manifest import Fingerprint
 from evcore.plan.addresses import Source
 from evcore.plan.settings import secret
+from evcore.processes.reads import Reads
 from evcore.project.folders import project_of
+from evcore.project.functions import label_of
 from evcore.text.changes import describe_changes
 
 
 class Fleet:
-    def __init__(self, source: Source, limits: Benchmark, counts: Counter[str]) -> None:
+    def __init__(self, source: Source, limits: Benchmark, counts: Counter[str], reads: Reads) -> None:
         self._source, self._limits = source, limits
         self._backends = {
-            address: _backend(source.model_copy(update={"base_url": address}), limits) for address in source.addresses
+            address: _backend(source.model_copy(update={"base_url": address}), limits, reads)
+            for address in source.addresses
         }
         self._witnesses = {address: Witness(source, each, limits, counts) for address, each in self._backends.items()}
         """Of those in use."""
@@ -43,7 +46,8 @@ class Fleet:
             for address in self._witnesses
         }
         chat = Replicas(paced, self.own_notes) if len(paced) > 1 else paced.popitem()[1]
-        return Retried(chat, limits.retries, limits.patience, limits.timeout)
+        who = label_of(self._source.name) if self._source.provider == "python" else "The server"
+        return Retried(chat, limits.retries, limits.patience, limits.timeout, who)
 
     async def identify(self, known: Fingerprint | None = None) -> Fingerprint:
         """A replica that does not answer now is never asked, since nobody knows what it serves."""
@@ -86,7 +90,7 @@ class Fleet:
         return found
 
 
-def _backend(source: Source, limits: Benchmark) -> Backend:
+def _backend(source: Source, limits: Benchmark, reads: Reads) -> Backend:
     """Each is imported on demand: the HTTP libraries would be a fifth of a function's ten-case run."""
     if source.app:
         from evcore.backends.app import App
@@ -96,7 +100,7 @@ def _backend(source: Source, limits: Benchmark) -> Backend:
         from evcore.backends.function import Function
 
         with project_of(limits._file):
-            return Function(source.name, limits.timeout, limits.concurrency)
+            return Function(source.name, limits.timeout, limits.concurrency, reads)
     from evcore.backends.providers import SERVERS
 
     return SERVERS[source.provider](source, source.key_variable and secret(source.key_variable))

@@ -17,6 +17,7 @@ from evcore.cases import Answer, ToolCall
 from evcore.errors import CallError, InputError, UnreachableError
 from evcore.manifest import Fingerprint
 from evcore.processes.contained import BlockedError, Contained, CrashError
+from evcore.processes.reads import Reads
 from evcore.processes.serving import RaisedError, Served, is_async, storable
 from evcore.processes.threads import interruptibly, is_main_thread, on_main_thread
 from evcore.project.functions import function_digest, is_passed, label_of, load_function
@@ -28,12 +29,12 @@ _NEEDS_ITS_THREAD = re.compile(r"in that same thread|only works in main thread|d
 class Function:
     """It keeps its own time, because only it can tell a call that hangs from those that this one holds up."""
 
-    def __init__(self, name: str, timeout: float, concurrency: int) -> None:
+    def __init__(self, name: str, timeout: float, concurrency: int, reads: Reads) -> None:
         self.notes: set[str] = set()
         self._name, self._label, self._timeout = name, label_of(name), timeout
         at_home = timeout if is_passed(name) and is_main_thread() else None
-        self._in_turn = Contained(name, partial(_load, name, at_home), timeout)
-        self._in_threads = Contained(name, partial(_load, name, None), timeout, threads=True)
+        self._in_turn = Contained(name, partial(_load, name, at_home), timeout, reads)
+        self._in_threads = Contained(name, partial(_load, name, None), timeout, reads, threads=True)
         self._used = self._in_threads if concurrency > 1 else self._in_turn
         self._mask = Mask(value for name, value in os.environ.items() if name.endswith("API_KEY"))
 

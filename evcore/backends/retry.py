@@ -46,7 +46,8 @@ class _Tries:
 
 
 class Retried:
-    def __init__(self, chat: Chat, retries: int, patience: float, timeout: float) -> None:
+    def __init__(self, chat: Chat, retries: int, patience: float, timeout: float, who: str = "The server") -> None:
+        self._who = who
         self._chat, self._retries, self._patience, self._timeout = chat, retries, patience, timeout
         self._trouble: _Trouble | None = None
 
@@ -92,7 +93,7 @@ class Retried:
             raise UnreachableError(f"The server has answered nothing for {self._patience:g} s: {error}") from error
         longest = max(_HANG_TIMEOUTS * self._timeout, 0 if error.kind == "slow" else self._patience)
         if trouble.failed >= _HANG_WITNESSES and trouble.seconds > longest:
-            raise UnreachableError(f"The server has answered none of {trouble.failed} calls: {error}") from error
+            raise UnreachableError(f"{self._who} has answered none of {trouble.failed} calls: {error}") from error
 
 
 def _final(message: str, tries: _Tries, trouble: _Trouble) -> CallError | UnreachableError:

@@ -42,7 +42,8 @@ def held_against(baseline: Run, stored: Run, settings: Settings) -> Context:
     if context.baseline.is_copy:  # only today's scorers can score it, so they score both
         manifest = context.run.manifest
         judged = {name: ruler for name, ruler in manifest.rulers.items() if ruler.judge}
-        today = replace(manifest, rulers=scorer_rulers(measures) | judged, descriptors=descriptor_keys(measures))
+        rulers = scorer_rulers(measures) | judged
+        today = replace(manifest, rulers=rulers, descriptors=descriptor_keys(measures), scored_with={})
         context = Context(plan, _Draft(measured_like(stored, today, {}), today), measures)
         score_rows(context, context.run)
         score_baseline(context)

@@ -85,7 +85,7 @@ class Evaluation(ExitStack):
         if not context.is_finished:
             judge(context)
             ask_again(context, answering)
-        answering.connection.close()
+        answering.close()
         return context
 
     def report(self, context: Context) -> Context:

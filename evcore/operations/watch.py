@@ -9,6 +9,7 @@ from evcore.backends.connection import Connection
 from evcore.manifest import Fingerprint
 from evcore.plan.plan import Plan, make_plans
 from evcore.plan.settings import Options, load_settings
+from evcore.project.data_files import read_again
 from evcore.project.prompts import as_text
 from evcore.stages.run_candidate import load_candidate
 from evcore.store.store import Store
@@ -57,6 +58,8 @@ class Sighting:
             before = {"": {key: value for key, value in ran.items() if key not in ("dataset", "commit")}}
         else:
             return ["seen for the first time"]
+        for name in before.keys() & self._now.keys():
+            self._now[name] |= read_again(before[name])
         if changes := self._changes_since(before):
             return changes
         if any(now.keys() - before[name].keys() for name, now in self._now.items()):
@@ -81,7 +84,9 @@ class Sighting:
         """A complete run has seen these candidates. Its signatures are newer than any that were kept."""
         runs = {entry.candidate: entry.run_id for entry in summary.ranking} | {"": summary.run_id}
         for name, plan in self._plans.items():
-            if name in runs and (said := from_replies(self._store.run(runs[name]).manifest.fingerprint)):
+            ran = self._store.run(runs[name]).manifest.fingerprint if name in runs else {}
+            self._now[name] |= read_again(ran)
+            if said := from_replies(ran):
                 self._now[name] |= said
                 self._keep(plan, self._now[name])
         self._settled.set(self._name, as_text(self._now))

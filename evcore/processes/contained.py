@@ -15,6 +15,7 @@ from typing import Any
 
 from evcore.errors import CallError, EvcoreError, UnreachableError
 from evcore.processes.outline import LOAD_SECONDS, not_imported
+from evcore.processes.reads import Reads
 from evcore.processes.serving import Served, serve
 from evcore.processes.threads import users_loop
 from evcore.processes.worker import HEADER, LOST, ThreadWorker, Worker, framed
@@ -56,10 +57,17 @@ class Contained:
     """
 
     def __init__(
-        self, name: str, load: Callable[[], Served], timeout: float, threads: bool = False, at_once: float = math.inf
+        self,
+        name: str,
+        load: Callable[[], Served],
+        timeout: float,
+        reads: Reads,
+        threads: bool = False,
+        at_once: float = math.inf,
     ) -> None:
         self._name, self._timeout, self._at_once = name, timeout, at_once
-        self._work = in_this_project(partial(serve, load, threads))
+        noting = reads.here if is_passed(name) else reads.elsewhere
+        self._work, self._reads = in_this_project(noting(partial(serve, load, threads))), reads
         self._folder = Path.cwd()
         self._worker: Worker | ThreadWorker | None = None
         self._ready = self._overlaps = False
@@ -79,7 +87,10 @@ class Contained:
 
     async def start(self) -> None:
         self._stop()
-        self._worker = ThreadWorker(self._work) if is_passed(self._name) else Worker(partial(afresh, self._work))
+        if is_passed(self._name):
+            self._worker = ThreadWorker(self._work)
+        else:
+            self._worker = Worker(partial(afresh, self._work), pass_fds=[self._reads.descriptor])
         self._reader, self._writer = await asyncio.open_unix_connection(sock=self._worker.socket.dup())
         try:
             async with asyncio.timeout(LOAD_SECONDS):

@@ -126,10 +126,11 @@ def interruptibly(seconds: float, work: Callable[[], T]) -> T:
 def on_main_thread(work: Callable[[], T]) -> T:
     """Have the main thread do it while it waits in `result_of`."""
     outcome: Future[T] = Future()
+    context = contextvars.copy_context()
 
     def errand() -> None:
         try:
-            outcome.set_result(work())
+            outcome.set_result(context.run(work))
         except BaseException as error:
             outcome.set_exception(error)
             if isinstance(error, KeyboardInterrupt):

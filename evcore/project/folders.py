@@ -61,6 +61,11 @@ def find_all(pattern: str) -> list[Path]:
     return [found[name] for name in sorted(found)]
 
 
+def project_folders() -> list[Path]:
+    """Those that may hold the user's files, with the repository around the current one."""
+    return [*_roots()[:-1], *[folder for folder in Path.cwd().parents if (folder / ".git").exists()][:1]]
+
+
 def _roots() -> list[Path]:
     here, file = Path.cwd(), _benchmark_file.get()
     project: list[Path] = []

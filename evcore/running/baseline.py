@@ -7,7 +7,7 @@ from functools import cached_property
 from evcore.errors import InputError, StoreError
 from evcore.manifest import Finding, Manifest
 from evcore.plan.plan import Plan
-from evcore.running.ruler import corrections, measured_like, rescored_names
+from evcore.running.ruler import corrections, edits, measured_like, rescored_names
 from evcore.store.run import Run
 from evcore.store.store import Store
 from evcore.text.changes import describe_changes
@@ -47,6 +47,8 @@ class Baseline:
             why = describe_changes(old.judge or {}, now.rulers[name].judge or {}) if old else ["it had no such score"]
             text = f"The baseline's answers were scored again by {name} ({'; '.join(why) or 'it changed'})."
             yield Finding("note", text)
+        if self.is_copy and (files := edits(was, now)):
+            yield Finding("note", f"The baseline's answers were scored again, since a scorer's data was {files}.")
         if self._corrected:
             cases = counted(len(self._corrected), "case")
             yield Finding("note", f"The baseline's answers were scored again on {cases} whose gold or checks changed.")

@@ -10,6 +10,7 @@ from evcore.cases import Answer, Case
 from evcore.manifest import Finding, Manifest
 from evcore.plan.plan import Plan
 from evcore.plan.settings import Choice
+from evcore.project.data_files import as_now, edited, read_again
 from evcore.store.run import Run
 from evcore.store.store import Store
 from evcore.text.changes import describe_changes
@@ -47,6 +48,7 @@ def start_or_resume(plan: Plan, manifest: Manifest, cases: Iterable[Case], still
     if isinstance(earlier, str):
         manifest.findings.append(Finding("note", f"Every case was asked afresh, because {earlier}."))
         return Run.start(folder, manifest, cases)
+    manifest.fingerprint |= read_again(earlier.manifest.fingerprint)
     manifest.findings.append(Finding("note", f"Answers were taken from run {earlier.id}."))
     run = Run.start(folder, manifest, cases, _answers(earlier, cases, manifest.repeats), earlier.replies)
     again = earlier.again
@@ -84,7 +86,7 @@ def _earlier(store: Store, plan: Plan, manifest: Manifest) -> Run | str:
 
 def _changes(run: Run, manifest: Manifest, plan: Plan) -> list[str]:
     """--reuse takes answers case by case, so the rest of the dataset may differ."""
-    now = manifest.fingerprint
+    now = manifest.fingerprint | read_again(run.manifest.fingerprint)
     return describe_changes(run.manifest.fingerprint | ({"dataset": now["dataset"]} if plan.reuse else {}), now)
 
 
@@ -102,7 +104,8 @@ def _is_alike(run: Run, store: Store, plan: Plan, manifest: Manifest) -> bool:
         deciding = plan.benchmark.part(Deciding), plan.benchmark.early_stop, plan.part(Choice)
         return manifest.cases, manifest.repeats, manifest.baseline, manifest.keys, given, deciding
 
-    return setup(run.manifest, Plan.of(run, store)) == setup(manifest, plan)
+    read = run.manifest.scored_with
+    return setup(run.manifest, Plan.of(run, store)) == setup(manifest, plan) and not edited(read, as_now(read))
 
 
 def _answers(earlier: Run, cases: Iterable[Case], repeats: int) -> Iterator[tuple[int, Answer]]:

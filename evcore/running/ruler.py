@@ -8,11 +8,13 @@ from typing import Any
 from filelock import FileLock
 from msgspec.structs import replace
 
-from evcore.cases import Case
+from evcore.cases import CHECKS, Case
 from evcore.datasets.cells import plain
 from evcore.manifest import Manifest
+from evcore.project.data_files import as_now
 from evcore.project.files import digest
 from evcore.store.run import Run
+from evcore.text.changes import describe_edits
 from evcore.verdict.table import sent_digest
 
 PRODUCED = {
@@ -53,13 +55,16 @@ def corrections(stored: Run, cases: Iterable[Case], sent: list[str], read: list[
 
 def measured_like(stored: Run, wanted: Manifest, corrected: dict[str, Case]) -> Run:
     """The run itself where it has these scores, or else a copy in its folder, which is scored once and kept."""
-    if not corrected and wanted.keys.items() <= stored.manifest.keys.items():
+    if not corrected and wanted.keys.items() <= stored.manifest.keys.items() and not edits(stored.manifest, wanted):
         return stored
     folder = stored.folder / "rescored" / digest(wanted.keys, corrected)[:16]
     folder.parent.mkdir(exist_ok=True)
     with FileLock(folder.parent / "copies.lock"):
+        if (folder / "run.json").exists() and edits(Run(folder).manifest, wanted):
+            shutil.rmtree(folder)
         if not (folder / "run.json").exists():
-            manifest = replace(stored.manifest, rulers=wanted.rulers, descriptors=wanted.descriptors)
+            read = as_now(stored.manifest.scored_with)
+            manifest = replace(stored.manifest, rulers=wanted.rulers, descriptors=wanted.descriptors, scored_with=read)
             copy_answers(stored, folder, manifest, corrected).release()
         (folder / "run.json").touch()
         copies = sorted(folder.parent.glob("*/run.json"), key=lambda path: path.stat().st_mtime_ns)
@@ -72,7 +77,7 @@ def copy_answers(source: Run, folder: Path, manifest: Manifest, corrected: dict[
     """A run with the same answers. Judges' scores come along where they still hold, since they were paid for."""
     cases = (corrected.get(case.id, case) for case in source.cases())
     run = Run.start(folder, manifest, cases, ((slot, row.answer) for slot, row in source.slots()))
-    changed = rescored_names(source.manifest, manifest)
+    changed = rescored_names(source.manifest, manifest) + [CHECKS] * bool(edits(source.manifest, manifest))
     kept = [name for name, ruler in manifest.rulers.items() if ruler.judge and name not in changed]
     judges_held = all(finding.in_answers for finding in source.manifest.findings if finding.effect == "void")
     if kept and judges_held:
@@ -84,3 +89,8 @@ def copy_answers(source: Run, folder: Path, manifest: Manifest, corrected: dict[
 def rescored_names(stored: Manifest, wanted: Manifest) -> list[str]:
     had = {name: ruler.key for name, ruler in stored.rulers.items()} | stored.keys
     return [name for name, ruler in wanted.rulers.items() if had.get(name) != ruler.key]
+
+
+def edits(stored: Manifest, wanted: Manifest) -> str | None:
+    """Those to the scorers' data files since the stored run was scored."""
+    return describe_edits(stored.scored_with, as_now(stored.scored_with) | wanted.scored_with)

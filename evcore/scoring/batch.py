@@ -7,6 +7,7 @@ from functools import partial
 from itertools import islice
 
 from evcore.cases import Answer, Case, Score
+from evcore.processes.reads import Reads
 from evcore.scoring.calling import Pair, bind, call
 from evcore.scoring.descriptors import Descriptor
 from evcore.scoring.guard import Guard
@@ -28,14 +29,18 @@ def keeping_guards() -> Iterator[None]:
 
 
 def score_pairs(
-    scorers: Sequence[Scorer], descriptors: Sequence[Descriptor], pairs: Iterable[tuple[Case, Answer]], timeout: float
+    scorers: Sequence[Scorer],
+    descriptors: Sequence[Descriptor],
+    pairs: Iterable[tuple[Case, Answer]],
+    timeout: float,
+    reads: Reads | None = None,
 ) -> Iterator[tuple[dict[str, Score], dict[str, float | None]]]:
     """Each pair's scores and descriptors, in order. It blocks, so call it outside any event loop."""
     stream = iter(pairs)
     with ExitStack() as own:
         guards, runs = _kept.get() or (own, {})
         for scorer in (scorer for scorer in scorers if scorer.key not in runs):
-            runs[scorer.key] = _runner(scorer, timeout, guards)
+            runs[scorer.key] = _runner(scorer, timeout, reads or Reads(), guards)
         while batch := list(islice(stream, _BATCH_ROWS)):
             scores: list[dict[str, Score]] = [{} for _ in batch]
             figures: list[dict[str, float | None]] = [{} for _ in batch]
@@ -52,9 +57,9 @@ def score_pairs(
             yield from zip(scores, figures, strict=True)
 
 
-def _runner(scorer: Scorer, timeout: float, guards: ExitStack) -> _Run:
+def _runner(scorer: Scorer, timeout: float, reads: Reads, guards: ExitStack) -> _Run:
     if scorer.can_hang:
-        guarded = guards.enter_context(closing(Guard(scorer, timeout))).score
+        guarded = guards.enter_context(closing(Guard(scorer, timeout, reads))).score
         return partial(_quick_first, scorer.quick, guarded) if scorer.quick else guarded
     function = bind(scorer.target, scorer.options)
     return lambda pairs: [call(function, scorer.scale, pair) for pair in pairs]

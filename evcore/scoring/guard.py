@@ -7,6 +7,7 @@ from evcore.backends.concurrency import wait_for
 from evcore.cases import Score
 from evcore.errors import InputError
 from evcore.processes.contained import Contained, CrashError
+from evcore.processes.reads import Reads
 from evcore.processes.serving import is_async
 from evcore.processes.threads import interruptibly, is_main_thread
 from evcore.project.folders import project_of
@@ -19,11 +20,12 @@ _ASYNC_AT_ONCE = 32
 
 
 class Guard:
-    def __init__(self, scorer: Scorer, timeout: float) -> None:
+    def __init__(self, scorer: Scorer, timeout: float, reads: Reads) -> None:
         self._target, self._timeout = scorer.target, timeout
         self._load = partial(load, scorer.target, scorer.code, scorer.options, scorer.scale, scorer.libraries)
         with project_of(scorer.project):
-            self._contained = Contained(scorer.target, self._load, timeout, at_once=_ASYNC_AT_ONCE)
+            self._contained = Contained(scorer.target, self._load, timeout, reads, at_once=_ASYNC_AT_ONCE)
+            self._here = reads.here(self._in_this_thread)
 
     def score(self, pairs: list[Pair]) -> list[Score]:
         if is_passed(self._target) and is_main_thread() and not is_async(load_function(self._target)):
@@ -35,7 +37,7 @@ class Guard:
     def close(self) -> None:
         wait_for(self._contained.aclose())
 
-    def _here(self, pairs: list[Pair]) -> list[Score | BaseException]:
+    def _in_this_thread(self, pairs: list[Pair]) -> list[Score | BaseException]:
         served = self._load()
         outcomes: list[Score | BaseException] = []
         for pair in pairs:

@@ -10,6 +10,7 @@ from evcore.benchmark import Benchmark, ScorerSpec
 from evcore.cases import CHECKS, Case
 from evcore.datasets.cells import flag, plain
 from evcore.errors import InputError, suggest
+from evcore.processes.reads import Reads
 from evcore.project.folders import project_of
 from evcore.scoring.checks.measures import Checks
 from evcore.scoring.descriptors import build_descriptor
@@ -29,6 +30,7 @@ _OF_RETRIEVAL = ("retrieval_recall", "llm-as-judge::groundedness")
 class Measures:
     def __init__(self, benchmark: Benchmark) -> None:
         self._benchmark, self._gate = benchmark, benchmark.gate
+        self.reads = Reads()
         specs = benchmark.scorers
         with project_of(benchmark._file):
             self.scorers = [build_scorer(spec) for spec in specs if spec.id != CHECKS and kind_of(spec.id) != "judge"]

@@ -15,6 +15,7 @@ from evcore.errors import UnreachableError
 from evcore.manifest import Calls, Finding, Fingerprint
 from evcore.plan.plan import Plan
 from evcore.plan.settings import Settings
+from evcore.project.data_files import DataFiles, as_fact, files_in, merged
 from evcore.project.folders import project_of
 from evcore.project.prompts import placeholders
 from evcore.running.choosing import Selection
@@ -32,6 +33,8 @@ from evcore.text.changes import from_replies
 
 Ask = tuple[int, Case, int, int | None]
 """A slot with its case, its repeat, and the replica that it belongs to."""
+Answered = tuple[list[tuple[int, Answer]], DataFiles]
+"""Answers by their slots, and the files that the user's code has newly read."""
 _SPOT_CHECKS = 10
 
 
@@ -48,6 +51,7 @@ class Answering:
         self.connection.callback(_close, self._candidate)
         self._job = Job(partial(_answer_all, self._candidate), self.connection)
         self._identity: Fingerprint = {}
+        self._run: Run | None = None
         self._gone = False
 
     def begin(self, findings: Iterable[Finding]) -> Context:
@@ -72,7 +76,7 @@ class Answering:
         if not context.is_finished:
             run.save(stage="answering", calls=Calls(reused=run.count_answers(), signature=manifest.calls.signature))
             self.count_calls(run, confirming=True)
-            self.connection.memory = run.replies
+            self.connection.memory, self._run = run.replies, run
         return context
 
     def ask(self, run: Run, positions: Sequence[int] | None = None) -> bool:
@@ -103,7 +107,9 @@ class Answering:
         return ((at, case, replica) for (at, replica), case in zip(order, cases, strict=True))
 
     def fill(self, run: Run, asks: Iterable[Ask], progress: Progress) -> None:
-        def keep(answers: list[tuple[int, Answer]]) -> None:
+        def keep(delivered: Answered) -> None:
+            answers, read = delivered
+            self._note(read)
             run.add_answers(answers)
             progress.done += len(answers)
 
@@ -130,6 +136,16 @@ class Answering:
         problems = [Finding("void", problem, in_answers=True)] if problem else []
         run.add_findings(*problems, *(Finding("note", note) for note in self.connection.notes))
 
+    def close(self) -> None:
+        """A function may save its cache only now."""
+        self.connection.close()
+        self._note(_newly_read(self._candidate, self.connection))
+
+    def _note(self, read: DataFiles) -> None:
+        if read and (run := self._run):
+            fingerprint = run.manifest.fingerprint
+            run.save(fingerprint=fingerprint | as_fact(merged(files_in(fingerprint), read)))
+
     def _still_holds(self, earlier: Run) -> bool:
         """Where the fingerprint cannot show a change, a few answers must come again, or others that score alike."""
         if self._identity.get("identity") != "unverified" or self._plan.mock:
@@ -137,8 +153,11 @@ class Answering:
         slots, repeats = sorted(earlier.answered()), earlier.manifest.repeats
         positions = sorted({slot // repeats for slot in slots[:: 1 + (len(slots) - 1) // _SPOT_CHECKS or 1]})
         stored = {slot: row for slot, row in earlier.slots(positions) if row.repeat == 0 and row.answer.error is None}
-        fresh: list[tuple[int, Answer]] = []
-        self._spread(self._job, ((slot, row.case, 0, None) for slot, row in stored.items()), fresh.extend)
+        delivered: list[Answered] = []
+        self._spread(self._job, ((slot, row.case, 0, None) for slot, row in stored.items()), delivered.append)
+        for _, read in delivered:
+            self.connection.reads.put_back(read)
+        fresh = (each for answers, _ in delivered for each in answers)
         return all(self._is_alike(stored[slot].case, stored[slot].answer, answer) for slot, answer in fresh)
 
     def _is_alike(self, case: Case, old: Answer, new: Answer) -> bool:
@@ -168,11 +187,19 @@ def _answer_all(candidate: Agent | Model, connection: Connection, asks: Iterable
         chat = connection.chat_for(case.id if several_calls else None, replica)
         return slot, await candidate.answer(case, chat, repeat)
 
+    def deliver(answers: list[tuple[int, Answer]]) -> None:
+        emit((answers, _newly_read(candidate, connection)))
+
     try:
-        wait_for(gather_each(asks, answer, emit, connection.calls_at_once))
+        wait_for(gather_each(asks, answer, deliver, connection.calls_at_once))
     finally:
         if isinstance(candidate, Agent) and candidate.own_tools.is_copy:  # it lives for one shard
             _close(candidate)
+
+
+def _newly_read(candidate: Agent | Model, connection: Connection) -> DataFiles:
+    read = connection.reads.news()
+    return merged(read, candidate.own_tools.reads.news()) if isinstance(candidate, Agent) else read
 
 
 def _close(candidate: Agent | Model) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 from itertools import tee
 
 from evcore.cases import Answer, Case
+from evcore.project.data_files import DataFiles, merged
 from evcore.running.context import Context
 from evcore.running.jobs import Emit, Job
 from evcore.running.manifests import with_named_scores
@@ -48,8 +49,14 @@ def _score_waiting(context: Context, run: Run, positions: Sequence[int] | None) 
         return
     batch: list[tuple[int, Scored]] = []
 
-    def keep(result: tuple[int, Scored]) -> None:
-        batch.append(result)
+    def note(read: DataFiles) -> None:
+        if read:
+            run.save(scored_with=merged(run.manifest.scored_with, read))
+
+    def keep(result: tuple[int, Scored, DataFiles]) -> None:
+        slot, scored, read = result
+        note(read)
+        batch.append((slot, scored))
         progress.done += 1
         if len(batch) == _BATCH:
             run.add_scores(batch)
@@ -58,6 +65,7 @@ def _score_waiting(context: Context, run: Run, positions: Sequence[int] | None) 
     job = Job(partial(_score_all, context.measures, context.plan.benchmark.scorer_timeout))
     with Progress("Scoring", waiting, shown=positions is None) as progress:
         context.spread(job, run.unscored(positions), keep)
+    note(context.measures.reads.news())
     run.add_scores(batch)
 
 
@@ -70,6 +78,6 @@ def _score_all(
         return case, answer
 
     slots, pairs = tee(items)
-    scored = score_pairs(measures.scorers, measures.descriptors, map(pair, pairs), timeout)
+    scored = score_pairs(measures.scorers, measures.descriptors, map(pair, pairs), timeout, measures.reads)
     for item, result in zip(slots, scored, strict=True):
-        emit((item[0], result))
+        emit((item[0], result, measures.reads.news()))

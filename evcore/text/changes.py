@@ -3,15 +3,17 @@
 import re
 
 from evcore.manifest import Fingerprint
+from evcore.project import data_files
 from evcore.signature import Signature
 
 _HASH = re.compile(r"\b([0-9a-f]{12})[0-9a-f]{20,}\b")
 _WIDTH = 60
 _LEAD = 15
+_MOST_NAMES = 5
 # The likeliest reasons for a change in quality come first.
 _FIRST = ("model", "quantization", "size", "digest", "snapshot", "signature", "template", "prompt")
-_VARYING = ("signature", "system fingerprint")
-_FROM_REPLIES = (*_VARYING, "snapshot", "build", "served weight version", "signed as")
+_VARYING = ("signature", "system fingerprint", data_files.KEY)
+_FROM_REPLIES = ("signature", "system fingerprint", "snapshot", "build", "served weight version", "signed as")
 _SHOWN = (
     *("digest", "quantization", "size", "bytes", "weights", "revision", "weight version", "adapter of", "context size"),
     *("template", "built-in system prompt", "built-in parameters", "server", "server version"),
@@ -23,6 +25,12 @@ def describe_changes(before: Fingerprint, after: Fingerprint) -> list[str]:
     keys = dict.fromkeys([*_FIRST, *after, *before])
     differing = (key for key in keys if before.get(key) != after.get(key) and _is_comparable(key, before, after))
     return [change for key in differing if (change := _describe(key, before.get(key), after.get(key)))]
+
+
+def describe_edits(before: data_files.DataFiles, after: data_files.DataFiles) -> str | None:
+    names = data_files.edited(before, after)
+    more = f" and {len(names) - _MOST_NAMES} more" * (len(names) > _MOST_NAMES)
+    return f"edited: {', '.join(names[:_MOST_NAMES])}{more}" if names else None
 
 
 def is_verified(fingerprint: Fingerprint) -> bool:
@@ -45,7 +53,7 @@ def _is_comparable(key: str, before: Fingerprint, after: Fingerprint) -> bool:
         return False
     if key == "snapshot" and before.get("model") != after.get("model"):
         return False
-    if key in (*_FROM_REPLIES, "address"):
+    if key in (*_FROM_REPLIES, "address", data_files.KEY):
         return key in before and key in after
     unseen = before.get(key, "openai-compatible") == "openai-compatible"
     return not (key in _SHOWN and unseen and before.get("identity") == "unverified")
@@ -54,6 +62,8 @@ def _is_comparable(key: str, before: Fingerprint, after: Fingerprint) -> bool:
 def _describe(key: str, before: str | None, after: str | None) -> str | None:
     if key == "signature" and before and after:
         return Signature.parse(before).change_to(Signature.parse(after))
+    if key == data_files.KEY and before and after:
+        return describe_edits(*(data_files.files_in({key: each}) for each in (before, after)))
     return f"{key}: {_shift(before, after)}"
 
 

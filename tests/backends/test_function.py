@@ -19,6 +19,7 @@ from evcore.backends.transcript import Transcript
 from evcore.cases import Step
 from evcore.errors import InputError, UnreachableError
 from evcore.processes import contained
+from evcore.processes.reads import Reads
 from evcore.project.functions import name_of
 from tests.support.processes import gone, until
 
@@ -42,7 +43,7 @@ def app(folder):
 
 @contextmanager
 def opened(name, timeout=20, concurrency=8):
-    function = Function(name if isinstance(name, str) else name_of(name), timeout, concurrency)
+    function = Function(name if isinstance(name, str) else name_of(name), timeout, concurrency, Reads())
     try:
         yield function
     finally:

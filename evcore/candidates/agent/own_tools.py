@@ -11,6 +11,7 @@ from evcore.candidates.agent.tools import Tool, ToolError, shown
 from evcore.errors import CallError, InputError, UnreachableError
 from evcore.processes.contained import Contained, CrashError
 from evcore.processes.outline import look_elsewhere
+from evcore.processes.reads import Reads
 from evcore.processes.serving import Served
 from evcore.project.folders import current_project, project_of
 from evcore.project.functions import load_function
@@ -28,7 +29,7 @@ class OwnTools:
         self._label, self._project = ", ".join(self._targets), current_project()
         self._load: Callable[[], _Functions] = partial(_imported, self._targets)
         self._worker: Contained | None = None
-        self.is_copy = False
+        self.is_copy, self.reads = False, Reads()
         self.tools = look_elsewhere(self._label, partial(_described, self._targets)) if targets else {}
         if len(self.tools) < len(self._targets):
             raise InputError(f"Two of the agent's tools have the same name: {self._label}.")
@@ -37,7 +38,8 @@ class OwnTools:
         if self._worker is None:
             digests = None if self.is_copy else [tool.digest for tool in self.tools.values()]
             with project_of(self._project):
-                self._worker = Contained(self._label, partial(_served, self._load, digests), TIMEOUT_SECONDS)
+                load = partial(_served, self._load, digests)
+                self._worker = Contained(self._label, load, TIMEOUT_SECONDS, self.reads)
         try:
             return await self._worker.call(name, arguments)
         except TimeoutError as error:
