@@ -19,6 +19,7 @@ KeyPath = tuple[str | int, ...]
 MAX_ALIASED = 1_000_000
 _NULLS = {"", "~", "null", "Null", "NULL"}
 _BARE = re.compile(r"-?((0|[1-9][0-9]{0,99})(\.[0-9]+)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?|[tT]rue|TRUE|[fF]alse|FALSE")
+_NUMBER_SIGN = re.compile(r" #\d+\b")
 _TYPING_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("int", "float", "bool", "null")}
 _TAGS = {None, "!", *_TYPING_TAGS, *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map", "timestamp"))}
 _HINTS = {
@@ -39,6 +40,8 @@ class YamlFile:
         self._where, self._first_line = where, first_line
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._size = self._aliased = self._deepest = 0
+        lines = enumerate(text.split("\n") if _NUMBER_SIGN.search(text) else ())
+        self._number_signs = {(at, sign.start()): sign[0] for at, line in lines for sign in _NUMBER_SIGN.finditer(line)}
         self._events: Iterator[Any] = yaml.parse(text, yaml.CSafeLoader)
         try:
             for event in self._events:
@@ -88,6 +91,11 @@ class YamlFile:
         if isinstance(event, yaml.ScalarEvent):
             self._size += len(event.value) // 100
             value = _scalar(event)
+            sign = self._number_signs and self._number_signs.get((event.end_mark.line, event.end_mark.column))
+            if sign and not (event.style or isinstance(value, Bare)):
+                raise self.error(
+                    line, f"YAML drops '{sign[1:]}' as a comment. Quote the text, or write '# ' for a comment."
+                )
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._node(item, (*path, index)) for index, item in enumerate(self._children())]
         else:

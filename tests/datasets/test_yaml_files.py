@@ -117,3 +117,14 @@ def test_lines_count_from_where_the_text_stands_in_its_file():
     for text in ("name: x\nsteps: many", "name: x\nsteps: a: b"):
         with pytest.raises(InputError, match="line 11"):
             load_model(text, FrontMatter, "f", first_line=10)
+
+
+@pytest.mark.parametrize("text", ["a: é\ninput: Où est l'order #1042?", "a: b\r\nexpected: #1042"])
+def test_a_number_sign_does_not_cut_text_short(text):
+    with pytest.raises(InputError, match="line 2: YAML drops '#1042'"):
+        YamlFile(text, "cases.yaml")
+
+
+def test_comments_and_quoted_number_signs_stay():
+    found = YamlFile("a: 'order #1' #2\nb: 5 #10\nc: text # 3\nd: |\n  order #4\n", "").only_document()
+    assert (found["a"], found["c"], found["d"]) == ("order #1", "text", "order #4\n")
