@@ -1,7 +1,8 @@
 """Every failure that reaches a user as one message instead of a traceback."""
 
 import errno
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
 
 
@@ -29,6 +30,15 @@ class CallError(EvcoreError):
 
 class NotRecordedError(CallError):
     """A replay was asked for a reply that its recording lacks."""
+
+
+@contextmanager
+def within(place: object) -> Iterator[None]:
+    """Bad input that is found in the block is said to be at this place."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -2,13 +2,11 @@
 
 import argparse
 import sys
-from contextlib import redirect_stdout, suppress
-from itertools import islice
-from typing import Any
+from contextlib import redirect_stdout
 
 from evcore.cli.arguments import Commands, add_command, number_in, options_from, store_from
 from evcore.cli.output import labelled_lines, show_result, show_summary
-from evcore.errors import InputError, StoreError
+from evcore.errors import InputError
 from evcore.reporting.text import line, number
 
 _SHOWN = 20
@@ -59,31 +57,24 @@ def label(args: argparse.Namespace) -> None:
 
 def history(args: argparse.Namespace) -> None:
     """Show one case over the runs, the newest first, with each answer and what had changed."""
+    from evcore.reporting.history import occasions_of
     from evcore.reporting.rows import row_record
-    from evcore.text.changes import describe_changes
 
     store, options = store_from(args), options_from(args)
     ours = (run for run in store.runs() if options.benchmark in (None, run.manifest.benchmark))
 
-    def asked() -> Any:
-        for run in (run for run in ours if not run.manifest.accepted):
-            with suppress(StoreError):
-                if rows := run.rows_of(args.case):
-                    yield run.manifest, rows, again.rows_of(args.case) if (again := run.again) else []
-
-    limit = options.limit or _SHOWN
-    if not (found := list(islice(asked(), limit + 1))):
+    if not (found := occasions_of(args.case, ours, options.limit or _SHOWN)):
         raise InputError(
             f"No run in {store.root} has asked a case '{args.case}'. `evcore runs show` lists a run's cases."
         )
-    entries, blocks = [], [labelled_lines({"input": found[0][1][0].case.input}, limit=400)]
-    for at, (manifest, rows, further) in enumerate(found[:limit]):
-        older = next((other for other, *_ in found[at + 1 :] if other.benchmark == manifest.benchmark), manifest)
-        changed = describe_changes(older.fingerprint, manifest.fingerprint)
+    entries, blocks = [], [labelled_lines({"input": found[0].rows[0].case.input}, limit=400)]
+    for occasion in found:
+        manifest, rows, changed = occasion.run.manifest, occasion.rows, occasion.changed
+        further = tries.rows_of(args.case) if (tries := occasion.run.again) else []
         names = list(manifest.rulers)
-        entry = {"run_id": manifest.id, "benchmark": manifest.benchmark, "candidate": manifest.candidate}
-        entry |= {"created": manifest.created, "changed": changed, **row_record(rows[0], names)}
-        entry |= {"repeats": [row_record(row, names) for row in rows[1:]]}
+        entry: dict[str, object] = {"run_id": manifest.id, "benchmark": manifest.benchmark}
+        entry |= {"candidate": manifest.candidate, "created": manifest.created, "changed": changed}
+        entry |= row_record(rows[0], names) | {"repeats": [row_record(row, names) for row in rows[1:]]}
         entries.append(entry | {"asked_again": [row_record(row, names) for row in further]})
         fields = {"changed": "; ".join(changed), "output": rows[0].answer.text, "error": rows[0].answer.error}
         for name in names:

@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import socket
 import sys
 
 import msgspec
@@ -23,11 +22,9 @@ def ui(args: argparse.Namespace) -> None:
     from evcore.reporting.links import Links, remember_address
     from evcore.services.web import LOOPBACK
     from evcore.services.web.dashboard import dashboard_command
+    from evcore.services.web.ports import listen
 
-    try:
-        socket.create_server((LOOPBACK, args.port)).close()
-    except OSError as error:
-        raise InputError(f"Cannot listen on port {args.port}: {os.strerror(error.errno or 0)}. Set --port.") from error
+    listen(LOOPBACK, args.port).close()
     command = dashboard_command(store_from(args).create().root, args.port)
     url = f"http://{LOOPBACK}:{args.port}"
     remember_address(store_from(args).root, url)

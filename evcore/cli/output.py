@@ -25,13 +25,12 @@ def show_summary(summary: Summary, args: argparse.Namespace) -> int:
     from evcore.reporting.terminal import print_summary
 
     links = known_links(store_from(args).root)
-    link = links.page(Path(summary.files["page"])) if links and "page" in summary.files else ""
-    print_summary(summary, Console(stderr=args.json), link=link)
+    print_summary(summary, Console(stderr=args.json), link=links.page(summary) if links else "")
     if args.json:
         print(as_json(summary))
     if step_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(step_summary).open("a", encoding="utf-8") as file:
-            file.write(to_markdown(summary))
+            file.write(to_markdown(summary, links))
     return summary.exit_code
 
 

@@ -158,5 +158,6 @@ def _row_fields(row: Row) -> dict[str, object]:
     fields: dict[str, object] = {"input": case.input, "expected": " or ".join(case.golds), "output": answer.text}
     fields |= {"tools": ", ".join(call.name for call in answer.tool_calls), "error": answer.error, "label": row.label}
     for name, score in row.scores.items():
-        fields[f"score {name}"] = f"{'unscored' if score.value is None else f'{score.value:g}'} {score.reason}"
+        value = f"{score.value:g}" if score.value is not None else "unscored" if score.applies else "does not apply"
+        fields[f"score {name}"] = f"{value} {score.reason}"
     return fields

@@ -4,14 +4,18 @@ import argparse
 import sys
 from contextlib import suppress
 
-from evcore.cli.arguments import Commands, add_command, settings_from
+from evcore.cli.arguments import Commands, add_command, number_in, settings_from
 from evcore.project.files import as_json
 
 
 def add_commands(commands: Commands) -> None:
     parser = add_command(commands, "serve", serve)
-    parser.add_argument("--port", type=int, default=4200, metavar="N", help="Prefect's port; 4200 by default.")
-    parser.add_argument("--dashboard-port", type=int, default=8000, metavar="N", help="Evidently's; 8000 by default.")
+    parser.add_argument(
+        "--port", type=number_in(0, 65535), default=4200, metavar="N", help="Prefect's port; 4200 by default."
+    )
+    parser.add_argument(
+        "--dashboard-port", type=number_in(0, 65535), default=8000, metavar="N", help="Evidently's; 8000 by default."
+    )
 
 
 def serve(args: argparse.Namespace) -> None:

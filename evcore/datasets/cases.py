@@ -22,7 +22,7 @@ from evcore.datasets.tables import Rows, read_delimited
 from evcore.datasets.text import MAX_FILE, check_size
 from evcore.datasets.values import LineError, filled
 from evcore.datasets.waiting import settled
-from evcore.errors import InputError
+from evcore.errors import InputError, within
 
 Reader = Callable[[Path, Roles], Rows]
 READERS: dict[str, Reader] = {
@@ -118,10 +118,8 @@ def _cases(rows: Rows, roles: Roles, reading: Reading, source: str) -> Iterator[
             raise InputError(f"{source}, {place}: {error}") from error
     if case is None:
         raise InputError(" ".join([f"{source} holds no cases.", *left_out_lines(reading.left_out)]))
-    try:
+    with within(source):
         roles.check_mapping()
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from error
 
 
 def _sorter(roles: Roles, names: tuple[str, ...]) -> Callable[[dict[str, Any]], Entry]:

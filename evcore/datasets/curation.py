@@ -31,17 +31,16 @@ class Curation:
         if not self.changes_cases:
             return cases
         marked = ((self.mask and _mask(case), case) for case in cases)
-        return self._counted(self._sampled(self._distinct(marked)))
+        return self._counted(self._sampled(self._distinct(marked) if self.distinct else marked))
 
     def _distinct(self, cases: Iterator[tuple[bool, Case]]) -> Iterator[tuple[bool, Case]]:
         seen: set[str] = set()
         for was_masked, case in cases:
-            if self.distinct and (request := _request(case)) in seen:
+            if (request := _request(case)) in seen:
                 self.left_out["duplicates"] += 1
-                continue
-            if self.distinct:
+            else:
                 seen.add(request)
-            yield was_masked, case
+                yield was_masked, case
 
     def _sampled(self, cases: Iterator[tuple[bool, Case]]) -> Iterator[tuple[bool, Case]]:
         """By hash, so that a log that has grown gives mostly the same sample."""

@@ -1,6 +1,5 @@
 """Rows of structured files: JSON, JSON Lines, YAML and Parquet."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,9 +11,9 @@ from evcore.datasets.roles import Roles
 from evcore.datasets.shapes.promptfoo import is_config, load, referred_files, with_defaults
 from evcore.datasets.tables import Rows, read_delimited
 from evcore.datasets.text import MAX_UNSTREAMED, MAX_YAML, read_lines, read_text
-from evcore.datasets.values import Located, decode_json
+from evcore.datasets.values import Located, as_list, parse_json_file
 from evcore.datasets.yaml_files import KeyPath, YamlFile
-from evcore.errors import InputError
+from evcore.errors import InputError, within
 
 _OBJECT_PER_LINE = re.compile(r"\s*\{.*\}[ \t]*\n\s*\{")
 
@@ -25,7 +24,7 @@ def read_json_lines(path: Path, roles: Roles) -> Rows:
             yield from read_json(path, roles)
             return
         if not line.isspace():
-            yield _row(_parse_json(line.rstrip(), path, number), path, f"line {number}")
+            yield _row(parse_json_file(line.rstrip(), path, number), path, f"line {number}")
 
 
 def read_json(path: Path, roles: Roles) -> Rows:
@@ -33,7 +32,7 @@ def read_json(path: Path, roles: Roles) -> Rows:
     if _OBJECT_PER_LINE.match(text):
         yield from read_json_lines(path, roles)
     elif text.strip():
-        documents = _parse_json(text, path)  # OpenTelemetry's console exporter prints one after another
+        documents = parse_json_file(text, path)  # OpenTelemetry's console exporter prints one after another
         if is_config(documents[0]):
             yield from _tests_of(documents[0], path, roles)
             return
@@ -57,16 +56,14 @@ def read_yaml(path: Path, roles: Roles) -> Rows:
 
 def _tests_of(config: dict[str, Any], path: Path, roles: Roles) -> Rows:
     """The tests of promptfoo's config stand in it, or in files that it names."""
-    try:
+    with within(path):
         if "scenarios" in config:
             raise InputError("'scenarios' are not supported. Write them out as tests.")
-        for number, test in enumerate(config["tests"] if isinstance(config["tests"], list) else [config["tests"]], 1):
+        for number, test in enumerate(as_list(config["tests"]), 1):
             rows = _named_tests(test, path, roles) if isinstance(test, str) else [_row(test, path, f"test {number}")]
             for place, row in rows:
                 own_line = f"line {test.line}" if isinstance(test, Located) else place
                 yield own_line, with_defaults(row, config, path)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _named_tests(reference: str, config: Path, roles: Roles) -> Rows:
@@ -105,21 +102,6 @@ def read_parquet(path: Path, roles: Roles) -> Rows:
                 yield f"row {number}", dict(zip(names, cells, strict=True))
     except (pa.ArrowException, OSError, ValueError, TypeError, OverflowError) as error:
         raise InputError(f"{path} is not a readable Parquet file: {error}") from error
-
-
-def _parse_json(text: str, path: Path, line: int | None = None) -> Any:
-    """A line's value, or all values of a whole file."""
-    try:
-        return decode_json(text, several=line is None)
-    except json.JSONDecodeError as error:
-        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
-        rule = "Each line must be one whole object, with" if line else "It may have"
-        raise InputError(
-            f"{path}, line {line or error.lineno}: this is not valid JSON: {cause}."
-            f" {rule} no comments, code fences, single quotes or trailing commas."
-        ) from error
-    except InputError as error:
-        raise InputError(f"{path}, line {line}: {error}" if line else f"{path}: {error}") from error
 
 
 def _listed(document: Any, roles: Roles, path: Path) -> Iterator[tuple[KeyPath, Any]]:

@@ -26,8 +26,7 @@ def read_gold(cell: Any, column: str) -> str | list[str] | None:
 
 def squad_texts(cell: Any) -> list[Any] | None:
     """Of SQuAD's `answers`, which is `{"text": [...], "answer_start": [...]}` or a list of such objects, the texts."""
-    spans = spelled(cell)
-    spans = as_list(spans)
+    spans = as_list(spelled(cell))
     if not all(isinstance(span, dict) and span.keys() - {"answer_start"} == {"text"} for span in spans):
         return None
     listed = (

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from evcore.datasets.roles import Roles
 from evcore.datasets.text import MAX_LINE, read_lines
-from evcore.errors import InputError
+from evcore.errors import InputError, within
 
 Rows = Iterator[tuple[str, dict[str, Any]]]
 """Each row's place in its file, and its cells by column."""
@@ -81,13 +81,11 @@ def refuse_headless(rows: Iterable[Numbered], roles: Roles, where: str) -> Rows:
 def under_header(header: Header, rows: Iterable[Numbered], roles: Roles, path: Path, unit: str) -> Rows:
     names = [name.strip() or f"column {index}" for index, name in enumerate(header.names, 1)]
     unnamed = [name for name, typed in zip(names, header.names, strict=True) if not typed.strip()]
-    try:
+    with within(f"{path}, {unit} {header.number}"):
         [(name, count)] = Counter(names).most_common(1)
         if count > 1:
             raise InputError(f"{count} columns are named '{name}'. Rename them.")
         output = None if roles.is_shaped(names) else roles.check_header(names).get("output")
-    except InputError as error:
-        raise InputError(f"{path}, {unit} {header.number}: {error}") from error
     width = len(names)
     for number, cells in rows:
         if not "".join(cells).strip() or (cells == header.names and width > 1):

@@ -119,6 +119,21 @@ def decode_json(text: str, *, several: bool = False) -> Any:
     return value
 
 
+def parse_json_file(text: str, path: object, line: int | None = None) -> Any:
+    """A line's value, or all values of a whole file."""
+    try:
+        return decode_json(text, several=line is None)
+    except json.JSONDecodeError as error:
+        cause = f"{error.msg.removesuffix(' at')} at column {error.colno}"
+        rule = "Each line must be one whole object, with" if line else "It may have"
+        raise InputError(
+            f"{path}, line {line or error.lineno}: this is not valid JSON: {cause}."
+            f" {rule} no comments, code fences, single quotes or trailing commas."
+        ) from error
+    except InputError as error:
+        raise InputError(f"{path}, line {line}: {error}" if line else f"{path}: {error}") from error
+
+
 def _one_after_another(text: str) -> Iterator[Any]:
     end = 0
     while start := _NOT_SPACE.search(text, end):

@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 import msgspec
 
 from evcore.cases import Case
-from evcore.errors import InputError, StoreError
+from evcore.errors import InputError, StoreError, within
 
 T = TypeVar("T")
 
@@ -29,11 +29,9 @@ def settled(cases: Iterator[Case], doubt: Doubt, source: str) -> Iterator[Case]:
             yield first[1]
             continue
         for in_doubt, case in after_all(chain([first], noted), tuple[bool, Case]):
-            try:
-                if in_doubt:
+            if in_doubt:
+                with within(f"{source}, {case.place}"):
                     doubt.settle(case)
-            except InputError as error:
-                raise InputError(f"{source}, {case.place}: {error}") from error
             yield case
 
 

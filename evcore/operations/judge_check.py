@@ -11,7 +11,7 @@ from evcore.benchmark import Columns, Gate
 from evcore.cases import Score
 from evcore.errors import EvcoreError, InputError
 from evcore.manifest import Calls
-from evcore.operations import known_answers as labels
+from evcore.operations import known_answers
 from evcore.operations.known_answers import Known
 from evcore.plan.addresses import rekeyed
 from evcore.plan.plan import Plan, make_plans, measuring_plan, with_settings
@@ -67,26 +67,26 @@ def check_judge(settings: Settings, label: str | None = None, run_name: str | No
         if not given:
             raise InputError("--run needs a FILE of labelled rows, or answers labelled with `evcore label`.")
         [judge] = _one_judge(plan, settings, pairs=False).judges
-        return _check(judge, labels.of_people(judge, given), "the answers that people labelled", plan, run)
+        return _check(judge, known_answers.of_people(judge, given), "the answers that people labelled", plan, run)
     dataset = register_dataset(plan)
-    label = labels.label_column(store.catalog.cases(dataset), label)
-    pairs = labels.holds_pairs(next(store.catalog.cases(dataset))) if label else None
+    label = known_answers.label_column(store.catalog.cases(dataset), label)
+    pairs = known_answers.holds_pairs(next(store.catalog.cases(dataset))) if label else None
     if run and (pairs or not label):
         raise InputError(f"--run needs single answers with labels, and {dataset.source} has none.")
     plan = _plan(settings, store, run, _PAIRWISE) if pairs else plan
     measures = _one_judge(plan, settings, pairs)
     [judge] = measures.judges
     if label:
-        known = labels.labelled(judge, store.catalog.cases(dataset), label, settings.limit, dataset.source)
+        known = known_answers.labelled(judge, store.catalog.cases(dataset), label, settings.limit, dataset.source)
         origin = f"the column '{label}' of {dataset.source}"
     else:
-        known = labels.made(judge, store.catalog.cases(dataset), settings.limit or _MADE)
+        known = known_answers.made(judge, store.catalog.cases(dataset), settings.limit or _MADE)
         origin = f"the golds of {dataset.source}, which has no labelled answers"
     if known and any(example.case is known[0].case for example in judge.examples):
         origin = "the judge's own examples, since the dataset has no labelled answers or golds that suit it"
     else:
         measures.check((each.case for each in known), dataset.source)
-    if people := labels.of_people(judge, given):
+    if people := known_answers.of_people(judge, given):
         known, origin = people + known, f"{counted(len(people), 'answer')} that people labelled, and {origin}"
     return _check(judge, known, origin, plan, run)
 

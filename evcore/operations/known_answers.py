@@ -1,5 +1,6 @@
 """Answers whose right verdict is known: read from labelled rows, or made from a dataset's golds."""
 
+import re
 from collections.abc import Iterable
 from itertools import islice
 
@@ -9,7 +10,7 @@ from evcore.backends.reasoning import reply_from
 from evcore.cases import Answer, Case, Record
 from evcore.datasets.cells import column, plain
 from evcore.datasets.roles import NAMES
-from evcore.errors import InputError, suggest
+from evcore.errors import InputError, suggest, within
 from evcore.operations.score import given_answer
 from evcore.project.prompts import as_text
 from evcore.scoring.judges import probe
@@ -60,12 +61,10 @@ def labelled(judge: Judge, cases: Iterable[Case], name: str, limit: int | None, 
     binary = all(_number(text) in (0, 1, None) for text in texts)
     known = []
     for case, text in islice(zip(filled, texts, strict=True), limit):
-        try:
+        with within(f"{source}, {case.place}"):
             known.append(
                 _pair(case, text) if judge.pairwise else Known(case, _answer(case), _score(judge, text, binary))
             )
-        except InputError as error:
-            raise InputError(f"{source}, {case.place}: {error}") from error
     return known
 
 
@@ -119,6 +118,6 @@ def _has(case: Case, *names: str) -> bool:
 
 def _number(text: str) -> float | None:
     try:
-        return float(text)
+        return float(re.sub(r",(?=\d\d?$)", ".", text))  # a decimal comma
     except ValueError:
         return None

@@ -26,7 +26,7 @@ def alert_text(summary: Summary, links: Links, remark: str = "") -> str:
             f"{interval(moved.low, moved.high, sign=True)}); {moved.worse:,} worse, {moved.better:,} better"
             for name, moved in fell[:3]
         ]
-    broken = list(_broken(summary).values())
+    broken = tables.largest_losses(summary)
     lines += what_changed(summary)[: 2 if len(broken) > _SHOWN else 1]
     lines = [_for_chat(text, 400) for text in lines if text]
     for change in broken[:_SHOWN]:
@@ -43,17 +43,9 @@ def what_changed(summary: Summary) -> list[str]:
     """Against the baseline: the candidate, and which cases."""
     if not (versus := summary.comparison):
         return []
-    names = [line(case, 40) for case in _broken(summary)]
+    names = [line(change.id, 40) for change in tables.largest_losses(summary)]
     broken = f"Broken: {', '.join(names[:_NAMED])}{', and more' * (len(names) > _NAMED)}"
     return [f"Changed: {'; '.join(tables.changed(versus))}", *[broken] * bool(names)]
-
-
-def _broken(summary: Summary) -> dict[str, Change]:
-    """Each case's largest loss."""
-    cases: dict[str, Change] = {}
-    for change in summary.broken:
-        cases.setdefault(change.id, change)
-    return cases
 
 
 def _in_words(change: Change) -> str:

@@ -12,10 +12,9 @@ _MOST_CASES = 10
 
 def failure_message(summary: Summary, run: Run) -> str:
     lines = [f"{summary.verdict}: {summary.headline}", *(f"- {reason}" for reason in tables.reasons(summary))]
-    broken = summary.broken
     if summary.comparison:
         lines.append(f"What changed: {'; '.join(tables.changed(summary.comparison))}")
-    shown = list({change.id: change for change in reversed(broken)}.values())[::-1][:_MOST_CASES]
+    shown = tables.largest_losses(summary)[:_MOST_CASES]
     for change in shown:
         lines += ["", f"{change.id}: {change.score} {number(change.before)} -> {number(change.after)}"]
         lines += [f"  input:  {change.input}", f"  before: {change.before_text}", f"  now:    {change.after_text}"]

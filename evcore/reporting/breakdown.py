@@ -12,10 +12,9 @@ _WIDEST_MATRIX = 8
 
 def breakdowns(summary: Summary, most_rows: int | None = None) -> Iterator[TextTable]:
     """Where a figure differs from the baseline's, its cell reads `before -> now`. A cut table keeps the worst rows."""
-    differences = summary.differences
     for name, estimate in summary.scores.items():
         if now := estimate.breakdown:
-            before = differences[name].breakdown if name in differences else None
+            before = summary.differences[name].breakdown if name in summary.differences else None
             for table in (_parts(name, now, before), _classes(name, now, before), _confusion(name, now, before)):
                 if most_rows and len(table.rows) > most_rows:
                     yield TextTable(

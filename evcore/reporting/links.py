@@ -9,6 +9,7 @@ from evcore.plan.addresses import web_address
 from evcore.plan.settings import secret
 from evcore.project.files import write_text
 from evcore.reporting.evidently.workspace import project_id
+from evcore.summary import Summary
 
 PAGES = "/evcore"
 """Evidently's dashboard works only at the root of its server, so the pages stand beside it."""
@@ -31,10 +32,10 @@ class Links:
     def run(self, run_id: str) -> str:
         return self._page(f"runs/{quote(run_id)}/")
 
-    def page(self, file: Path) -> str:
-        """Where a run's index.html is served, or that of a comparison."""
-        folders = file.parent.parts
-        return self.run("/".join(folders[-3:] if folders[-2] == "compared" else folders[-1:]))
+    def page(self, summary: Summary) -> str:
+        """That of its run, or of the later comparison that it is of."""
+        folders = Path(summary.files.get("page", "")).parent.parts[-3:]
+        return self.run("/".join(folders) if folders[1:2] == ("compared",) else summary.run_id)
 
     def case(self, run_id: str, case_id: str) -> str:
         return self.run(run_id) + case_address(case_id)

@@ -25,8 +25,8 @@ _HARMLESS = re.compile(
 _LIST_MARK = re.compile(r"\d+[.)]")
 
 
-def to_markdown(summary: Summary, links: Links | None = None, rivals: Sequence[Summary] = ()) -> str:
-    """With `links` it is for the team's own eyes: it leads to the pages, and shows the broken cases' answers."""
+def to_markdown(summary: Summary, links: Links | None = None, quoted: Sequence[Summary] = ()) -> str:
+    """With `links` it leads to the pages. `quoted` is for the team's own eyes: those runs' broken answers are shown."""
     versus = summary.comparison
     about = [summary.candidate, *tables.facts(summary)]
     blocks = [
@@ -37,15 +37,13 @@ def to_markdown(summary: Summary, links: Links | None = None, rivals: Sequence[S
         _bullets("", tables.reasons(summary)),
         _inline(" · ".join(about), 500),
         _bullets("What changed", tables.changed(versus)) if versus else "",
-        f"[The run's page](<{links.run(summary.run_id)}>) · [Earlier runs](<{links.benchmark(summary.benchmark)}>)"
-        if links
-        else "",
-        *(_answers(each, links) for each in (summary, *rivals) if links),
+        _pages(summary, links) if links else "",
+        *(_answers(each, links) for each in quoted if links),
         _table(tables.differences(summary)),
         _table(tables.scores(summary)),
         *map(_table, breakdowns(summary)),
         _table(tables.checks(summary, sorted(summary.checks, key=lambda check: check.status == "pass"))),
-        _table(tables.broken(versus.broken if versus else [])),
+        _table(tables.broken(summary.broken)),
         _table(tables.causes(summary)),
         _table(tables.usage(summary)),
         _bullets("Notes", summary.notes),
@@ -57,11 +55,14 @@ def to_markdown(summary: Summary, links: Links | None = None, rivals: Sequence[S
     return f"{text}\n"
 
 
+def _pages(summary: Summary, links: Links) -> str:
+    return f"[The run's page](<{links.page(summary)}>) · [Earlier runs](<{links.benchmark(summary.benchmark)}>)"
+
+
 def _answers(summary: Summary, links: Links) -> str:
-    changes = summary.broken
     title = "Broken cases" + f" of {summary.candidate}" * bool(summary.ranking)
-    table = replace(tables.answers(changes), title=title)
-    return _table(table, addresses=[links.case(summary.run_id, change.id) for change in changes], width=300)
+    table = replace(tables.answers(summary.broken), title=title)
+    return _table(table, addresses=[links.case(summary.run_id, change.id) for change in summary.broken], width=300)
 
 
 def _inline(text: str, limit: int) -> str:

@@ -9,8 +9,7 @@ from msgspec.structs import replace
 
 from evcore.datasets.ids import is_made
 from evcore.reporting.text import NOTHING, interval, line, number
-from evcore.summary import Change, Check, Comparison, Difference, Estimate, Slice, Standing, Summary
-from evcore.summary import score_name as score_name
+from evcore.summary import Change, Check, Comparison, Difference, Estimate, Slice, Standing, Summary, score_name
 from evcore.verdict import wording
 
 Tone = Literal["good", "bad", "unsure", "plain"]
@@ -23,8 +22,8 @@ TONES: dict[str | None, Tone] = {
     "unmeasured": "unsure",
 }
 _BOUNDS = {"min_mean": "mean ≥", "max_mean": "mean ≤", "min_row": "every row ≥", "max_row": "every row ≤"}
-_COSTS = {"latency_ms": "Latency (ms)", "tokens": "Tokens", "cost": "Cost"}
 _BOUNDS |= {"max_ratio": "times the baseline ≤", "max_rise": "rise above the baseline ≤"}
+_COSTS = {"latency_ms": "Latency (ms)", "tokens": "Tokens", "cost": "Cost"}
 
 
 @dataclass(frozen=True)
@@ -72,6 +71,14 @@ def reasons(summary: Summary) -> list[str]:
 
 def changed(comparison: Comparison) -> list[str]:
     return comparison.changed or ["nothing in the fingerprint"]
+
+
+def largest_losses(summary: Summary) -> list[Change]:
+    """One for each broken case."""
+    cases: dict[str, Change] = {}
+    for change in summary.broken:
+        cases.setdefault(change.id, change)
+    return list(cases.values())
 
 
 def scores(summary: Summary) -> TextTable:

@@ -17,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
-class Entry:
+class Registered:
     """The fields after the description are a scorer's. A descriptor has a pass mark where it says yes or no."""
 
     function: Callable[..., Any]
@@ -37,12 +37,12 @@ class Entry:
     """Their versions are part of its key, and that process imports them before its clock starts."""
 
 
-_ENTRIES: dict[Kind, dict[str, Entry]] = {"scorer": {}, "judge": {}, "descriptor": {}}
+_ENTRIES: dict[Kind, dict[str, Registered]] = {"scorer": {}, "judge": {}, "descriptor": {}}
 
 
 def _register(kind: Kind, id: str, description: str = "", **traits: Any) -> Callable[[Function], Function]:
     def register(function: Function) -> Function:
-        _ENTRIES[kind][id] = Entry(function, description or (function.__doc__ or "").partition("\n")[0], **traits)
+        _ENTRIES[kind][id] = Registered(function, description or (function.__doc__ or "").partition("\n")[0], **traits)
         return function
 
     return register
@@ -60,7 +60,7 @@ built_in_digest = cache(code_digest)
 
 
 @cache
-def registered() -> dict[Kind, dict[str, Entry]]:
+def registered() -> dict[Kind, dict[str, Registered]]:
     for module in pkgutil.iter_modules(builtin.__path__):
         importlib.import_module(f"{builtin.__name__}.{module.name}")
     importlib.import_module("evcore.scoring.judges.catalog")
@@ -71,7 +71,7 @@ def kind_of(id: str) -> Kind | None:
     return next((kind for kind, entries in registered().items() if id in entries), None)
 
 
-def look_up(kind: Kind, id: str) -> Entry:
+def look_up(kind: Kind, id: str) -> Registered:
     if id in registered()[kind]:
         return _ENTRIES[kind][id]
     if kind == "descriptor":

@@ -23,7 +23,7 @@ from evcore.scoring.calling import is_built_in, with_options
 from evcore.scoring.measure import Measure, above_middle
 from evcore.scoring.options import Bounds, common, given_to, option_parameters, take_options
 from evcore.scoring.references import columns_in, referring
-from evcore.scoring.registry import Entry, built_in_digest, look_up, registered
+from evcore.scoring.registry import Registered, built_in_digest, look_up, registered
 
 _PLAIN_TYPE = re.compile(r"'?(?:Optional\[)?(?:str|bytes|int|float|bool|list|dict)\b")
 _TEXT_NAMES = {*" ".join(NAMES["expected"] + NAMES["output"]).split(), "actual", "text"}
@@ -51,7 +51,7 @@ def build_scorer(spec: ScorerSpec) -> Scorer:
     if names_code(spec.id):
         target, (function, code) = spec.id, outline(spec.id)
         _check_parameters(function, label_of(target))
-        entry = Entry(function, needs_expected=False, columns=None, aggregations=(), can_hang=True)
+        entry = Registered(function, needs_expected=False, columns=None, aggregations=(), can_hang=True)
         later = referring(given_to(entry.function, spec.options) | literal, whole_only=True)
         _, shared, own = take_options(spec.options, spec.id, entry.function, common, _of_users, later=later)
         scale = own.get("scale", (0, 1))

@@ -1,7 +1,6 @@
 """All that `evcore serve` keeps up: the Prefect server, the deployments, the alerts, a worker and the dashboard."""
 
 import os
-import socket
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -20,6 +19,7 @@ from evcore.reporting.links import Links, public_links, remember_address
 from evcore.services.prefect.connect import OwnServer, home, use_server
 from evcore.services.web import LOOPBACK
 from evcore.services.web.dashboard import dashboard_command
+from evcore.services.web.ports import listen
 from evcore.store.store import Store
 
 
@@ -33,7 +33,7 @@ def serve(
     folder = home(out)
     with ExitStack() as stack:
         _claim(folder, stack)
-        with _listen(dashboard_port, "--dashboard-port") as reserved:
+        with listen(LOOPBACK, dashboard_port, "--dashboard-port") as reserved:
             dashboard_port = reserved.getsockname()[1]
             remember_address(out, dashboard := f"http://{LOOPBACK}:{dashboard_port}")
             server = None if settings.prefect_api_url else _start_server(out, port, stack)
@@ -84,16 +84,9 @@ def _forget_addresses(folder: Path) -> None:
         path.unlink()
 
 
-def _listen(port: int, flag: str) -> socket.socket:
-    try:
-        return socket.create_server((LOOPBACK, port))
-    except (OSError, OverflowError) as error:
-        raise InputError(f"Port {port} is in use or not allowed. Choose another with {flag}.") from error
-
-
 def _start_server(out: Path, port: int, stack: ExitStack) -> OwnServer:
     os.environ["PREFECT_HOME"] = str(home(out))
-    with _listen(port, "--port") as listening:
+    with listen(LOOPBACK, port) as listening:
         server = OwnServer(out, listening, temporary=False)
     stack.callback(server.stop)
     return server

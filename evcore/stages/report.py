@@ -9,6 +9,7 @@ from evcore.project.files import as_json, write_text
 from evcore.project.prompts import as_text
 from evcore.reporting.evidently import process as evidently_process
 from evcore.reporting.junit import write_junit
+from evcore.reporting.links import known_links
 from evcore.reporting.markdown import to_markdown
 from evcore.reporting.pages.run import write_page
 from evcore.reporting.rows import write_rows
@@ -56,7 +57,7 @@ def _add_ranking(context: Context, ranking: list[Rank]) -> None:
     if summary := context.run.summary():
         summary.ranking = ranking
         if summary.verdict == "incomplete":  # its baseline's scores may be gone, which the page needs
-            _write_summary(summary)
+            _write_summary(context, summary)
         else:
             write_verdict(context, summary, changes_of(context.assessment()), context.run.folder)
 
@@ -115,13 +116,13 @@ def write_verdict(context: Context, summary: Summary, changes: list[Change], fol
     write_page(paths["page"], summary, changes, run, baseline.run if baseline else None, context.table, context.store)
     summary.files.setdefault("report", summary.files["page"])  # where Evidently was not loaded
     write_junit(paths["junit"], summary, changes, run.rows())
-    _write_summary(summary)
+    _write_summary(context, summary)
     if baseline and summary.verdict == "incomplete":
         baseline.forget_scores()
 
 
-def _write_summary(summary: Summary) -> None:
-    write_text(Path(summary.files["markdown"]), to_markdown(summary))
+def _write_summary(context: Context, summary: Summary) -> None:
+    write_text(Path(summary.files["markdown"]), to_markdown(summary, known_links(context.store.root)))
     write_text(Path(summary.files["summary"]), as_json(summary))
 
 

@@ -12,7 +12,7 @@ from evcore.verdict import wording
 from evcore.verdict.coverage import removed_cases
 from evcore.verdict.gate import Assessment
 from evcore.verdict.pairing import Pairing
-from evcore.verdict.thresholds import passing
+from evcore.verdict.thresholds import failing_cases
 
 _MAX_CHANGES = 50
 _MAX_FLAKY = 500
@@ -47,7 +47,6 @@ def _changes_in(name: str, assessment: Assessment) -> Iterator[tuple[float, Chan
 
 
 def comparison_of(assessment: Assessment, pairing: Pairing, baseline: Manifest, changes: list[Change]) -> Comparison:
-    paired = int(pairing.paired.sum())
     lasting = [change for change in changes if not change.flaky]
     turned = (assessment.table.ids[at] for name in assessment.outcomes for at in assessment.turned_flaky(name))
     flaky = list(dict.fromkeys([*turned, *(change.id for change in changes if change.flaky)]))
@@ -56,10 +55,10 @@ def comparison_of(assessment: Assessment, pairing: Pairing, baseline: Manifest, 
         baseline=baseline.id,
         changed=describe_changes(baseline.fingerprint, assessment.manifest.fingerprint),
         scores=assessment.differences,
-        paired=paired,
+        paired=int(pairing.paired.sum()),
         added=pairing.added,
         removed=removed_cases(assessment.manifest, pairing),
-        edited=len(assessment.table.ids) - paired - pairing.added,
+        edited=pairing.edited,
         broken=[change for change in lasting if change.is_loss][:_MAX_CHANGES],
         mended=[change for change in reversed(lasting) if not change.is_loss][:_MAX_CHANGES],
         flaky=flaky[:_MAX_FLAKY],
@@ -84,6 +83,6 @@ def broken_cases(assessment: Assessment, changes: list[Change]) -> list[str]:
     found = [change.id for change in changes if change.is_loss and not change.flaky] + assessment.critical_failures
     found += [failed.id for _, failed in assessment.failed_checks if failed.status not in ("known", "flaky")]
     for name, values in table.scores.items() if assessment.pairing is None else ():
-        failing = ~np.isnan(values) & ~passing(values, name, assessment.manifest, assessment.gate)
-        found += [table.ids[at] for at in np.flatnonzero(failing.any(axis=1))]
+        failing = failing_cases(values, name, assessment.manifest, assessment.gate)
+        found += [table.ids[at] for at in np.flatnonzero(failing)]
     return list(dict.fromkeys(found))

@@ -54,7 +54,7 @@ def missing_pairs(manifest: Manifest, pairing: Pairing, compared: dict[str, Pair
         text = f"{counted(len(gone), 'critical case')} of the baseline no longer in the dataset: {listed(gone)}."
         yield Finding("incomplete", f"{text} Set a new baseline if that is intended.")
     removed = removed_cases(manifest, pairing)
-    counts = {"added": pairing.added, "removed": removed, "edited": len(table.ids) - paired - pairing.added}
+    counts = {"added": pairing.added, "removed": removed, "edited": pairing.edited}
     unpaired = ", ".join(f"{count:,} {word}" for word, count in counts.items() if count)
     both = max(len(table.ids), round(len(baseline.ids) * len(table.ids) / (manifest.out_of or manifest.cases)))
     if compared and 2 * paired < both:

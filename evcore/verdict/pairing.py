@@ -32,6 +32,10 @@ class Pairing:
     def paired(self) -> Booleans:
         return self.partners >= 0
 
+    @property
+    def edited(self) -> int:
+        return int((~self.paired).sum()) - self.added
+
     def aligned(self, by_case: Values) -> Values:
         """The baseline's figure for each of this run's cases, or NaN."""
         return np.append(by_case, np.nan)[self.partners]

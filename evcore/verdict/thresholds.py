@@ -59,6 +59,11 @@ def passing(values: Values, name: str, manifest: Manifest, gate: Gate) -> Boolea
     return values >= pass_mark(name, manifest, gate)
 
 
+def failing_cases(values: Values, name: str, manifest: Manifest, gate: Gate) -> Booleans:
+    """Whether each has a measured repeat that does not pass."""
+    return np.asarray((values < pass_mark(name, manifest, gate)).any(axis=1))
+
+
 def check_thresholds(manifest: Manifest, table: Table, benchmark: Benchmark) -> Iterator[Check]:
     for name, threshold in benchmark.gate.thresholds.items():
         ruler = manifest.rulers.get(name)
@@ -102,6 +107,5 @@ def failed_critical_cases(names: list[str], manifest: Manifest, table: Table, ga
     """Those that fail any of these scores in any repeat."""
     failed = np.zeros(len(table.critical), dtype=bool)
     for name in names:
-        values = table.scores[name][table.critical]
-        failed |= (~np.isnan(values) & ~passing(values, name, manifest, gate)).any(axis=1)
+        failed |= failing_cases(table.scores[name][table.critical], name, manifest, gate)
     return [table.ids[table.critical[at]] for at in np.flatnonzero(failed)]

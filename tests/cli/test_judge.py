@@ -42,7 +42,7 @@ def test_examples_are_made_from_an_unlabelled_dataset(check, cli, server):
     assert (lenient.code, lenient.json["figures"]["false_passes"]["value"]) == (1, 1)
 
 
-@pytest.mark.parametrize("labels", [("yes", "no"), ("TRUE", "false"), (1, 0), (5, 1), (4, 2.5)])
+@pytest.mark.parametrize("labels", [("yes", "no"), ("TRUE", "false"), (1, 0), (5, 1), (4, 2.5), (4, '"2,5"')])
 def test_labels_are_put_on_the_judges_scale(check, labels):
     result = check(write_labelled(10, 10, labels))
     assert (result.code, result.json["figures"]["agreement"]["value"]) == (0, 1)

@@ -156,3 +156,13 @@ def test_one_case_is_shown_over_the_runs(night, breaking, cli, server):
     assert len(new["asked_again"]) >= 6
     assert "asked again 0.000" in cli("runs", "case", "q1").out
     assert (cli("runs", "case", "nothing").code, Path("out/labels.jsonl").exists()) == (2, False)
+
+
+def test_a_case_is_held_against_its_own_candidates_last_run_and_an_edit_is_named(evaluate, cli):
+    for model in ("ollama/sums-100", "ollama/sums-20"):
+        evaluate(model=model, limit=1)
+    Path("sums.csv").write_text(Path("sums.csv").read_text().replace("What is", "Add", 1))
+    evaluate(model="ollama/sums-100", limit=1)
+    changed = cli("runs", "case", "q0", "--json").json[0]["changed"]
+    assert changed[0] == "the case's question"
+    assert not any("sums-20" in change for change in changed)

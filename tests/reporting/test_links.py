@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from evcore.errors import InputError
@@ -25,3 +27,13 @@ def test_the_terminal_gives_a_link_once_an_address_is_known(cli, evaluate, monke
     assert "http" not in cli("rescore", first).out
     monkeypatch.setenv("EVCORE_PUBLIC_URL", "https://evals.example")
     assert f"https://evals.example/evcore/runs/{second}/compared/{first}/\n" in cli("compare", first, second).out
+
+
+def test_the_markdown_file_links_to_the_page_once_an_address_is_known_and_quotes_no_answer(evaluate, folder):
+    first = evaluate()
+    assert "http" not in Path(first.files["markdown"]).read_text()
+    remember_address(folder / "out", "http://127.0.0.1:8123")
+    second = evaluate(model="ollama/sums-20", baseline=first.run_id)
+    text = Path(second.files["markdown"]).read_text()
+    assert f"[The run's page](<http://127.0.0.1:8123/evcore/runs/{second.run_id}/>)" in text
+    assert second.broken and "Answer now" not in text

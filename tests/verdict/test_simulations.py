@@ -4,6 +4,7 @@ Trials call the rule that `assess` and `Monitor` call, without building rows. Th
 """
 
 from collections import Counter
+from functools import cache
 
 import numpy as np
 import pytest
@@ -22,21 +23,22 @@ def round_sizes(cases, early):
     return [len(part) for part in rounds(range(cases), [None] * cases)] if early else [cases]
 
 
+@cache
+def decided(counts, scores, is_last, early):
+    """Many trials pass through the same tallies."""
+    one = Sample(CHANGES, np.array(counts))
+    evidence = Evidence(one if is_last else None, one if early else None, none_worse=not counts[0])
+    return Rule(tolerance=0.05, alpha=0.05, scores=scores).decide(evidence)
+
+
 def play(tallies, early):
     """The verdict and the cases used, from the losses, ties and gains so far by round and score."""
-    rule = Rule(tolerance=0.05, alpha=0.05, scores=tallies.shape[1])
-    for look, counts in enumerate(tallies, 1):
-        samples = [Sample(CHANGES, row) for row in counts]
-        outcomes = {
-            rule.decide(
-                Evidence(one if look == len(tallies) else None, one if early else None, none_worse=not one.counts[0])
-            )
-            for one in samples
-        }
+    for look, counts in enumerate(tallies.tolist(), 1):
+        outcomes = {decided(tuple(row), len(counts), look == len(tallies), early) for row in counts}
         verdict = next(outcome for outcome in ("regressed", "inconclusive", "pass") if outcome in outcomes)
         if verdict != "inconclusive":
             break
-    return verdict, counts[0].sum()
+    return verdict, sum(counts[0])
 
 
 def simulate(cases, breaks, mends, early, scores=1, seed=2027):

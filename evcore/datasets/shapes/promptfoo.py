@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import product
-from json import JSONDecodeError
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,17 @@ from evcore.datasets.assertions import Load, as_javascript, fill, from_cell, rea
 from evcore.datasets.entries import Entry, Reading, as_lines
 from evcore.datasets.roles import usual_name
 from evcore.datasets.text import MAX_YAML, read_text
-from evcore.datasets.values import an_object, decode_json, filled, json_value, objects, spelled, typed_text
+from evcore.datasets.values import (
+    an_object,
+    as_list,
+    decode_json,
+    filled,
+    json_value,
+    objects,
+    parse_json_file,
+    spelled,
+    typed_text,
+)
 from evcore.datasets.yaml_files import YamlFile
 from evcore.errors import InputError
 
@@ -106,10 +115,9 @@ def load(reference: str, file: Path | None) -> Any:
         )
     text = read_text(path, MAX_YAML)
     if path.suffix.lower() == ".json":
-        try:
-            return decode_json(text)
-        except JSONDecodeError as error:
-            raise InputError(f"{path}, line {error.lineno}: this is not valid JSON: {error.msg}.") from error
+        if len(values := parse_json_file(text, path)) != 1:
+            raise InputError(f"{path} must hold one JSON value.")
+        return values[0]
     return YamlFile(text, str(path)).only_document() if path.suffix.lower() in (".yaml", ".yml") else text.strip()
 
 
@@ -246,7 +254,7 @@ def _object(value: Any, key: str, file: Path | None) -> dict[str, Any]:
 
 
 def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if filled(value) else []
+    return as_list(value) if filled(value) else []
 
 
 def _refuse(key: str) -> None:

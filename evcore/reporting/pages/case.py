@@ -14,10 +14,10 @@ from evcore.project.prompts import as_text
 from evcore.reporting.pages.groups import pass_marks
 from evcore.reporting.rows import played_turns
 from evcore.reporting.spans import step_figures
-from evcore.reporting.tables import Tone, score_name
+from evcore.reporting.tables import Tone
 from evcore.reporting.text import line, printable
 from evcore.store.run import Run
-from evcore.summary import Change
+from evcore.summary import Change, score_name
 from evcore.verdict.wording import counted
 
 Badge = tuple[Tone, str]

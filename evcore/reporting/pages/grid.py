@@ -11,7 +11,7 @@ from evcore.reporting.pages.html import render
 from evcore.reporting.tables import Cell, TextTable, Tone
 from evcore.reporting.text import number
 from evcore.store.run import Run
-from evcore.summary import Summary
+from evcore.summary import Summary, score_name
 from evcore.verdict.wording import TRAITS
 
 _MARKS = {"good": "✓", "bad": "✗", "unsure": "?"}
@@ -24,7 +24,7 @@ def grid_page(summaries: list[Summary], runs: list[Run]) -> str:
         {
             "Candidate": Cell(title, link=Links().run(summary.run_id)),
             **{
-                tables.score_name(name, scores[name].distrust): tables.figure(
+                score_name(name, scores[name].distrust): tables.figure(
                     number(summary.scores[name].mean if name in summary.scores else None)
                 )
                 for name in scores

@@ -10,6 +10,7 @@ from jinja2 import Environment, FileSystemBytecodeCache, FileSystemLoader, Stric
 
 from evcore.reporting import tables
 from evcore.reporting.text import line, number
+from evcore.summary import score_name
 from evcore.verdict.wording import counted
 
 MOST_ROWS = 50
@@ -48,6 +49,7 @@ def _templates() -> Environment:
     templates.filters |= {
         "line": lambda text, limit=1000: line(text, limit),
         "number": number,
+        "score_name": score_name,
         "counted": counted,
         "inert": lambda value: inert(value).decode(),
     }

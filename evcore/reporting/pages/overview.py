@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
 import msgspec
@@ -11,15 +10,14 @@ from msgspec import Struct
 
 from evcore.errors import StoreError
 from evcore.manifest import Acceptance, Fingerprint
+from evcore.reporting.history import changes_before
 from evcore.reporting.links import Links
 from evcore.reporting.pages import plot
 from evcore.reporting.pages.html import MOST_ROWS, render
-from evcore.reporting.tables import score_name
 from evcore.store.database import reading
 from evcore.store.run import Run
 from evcore.store.store import Store
-from evcore.summary import Estimate
-from evcore.text.changes import describe_changes
+from evcore.summary import Estimate, score_name
 
 _SPARK, _TREND = 30, 120
 _MOST_CANDIDATES, _MOST_TRENDS = 6, 12
@@ -96,22 +94,12 @@ def benchmark_page(name: str, runs: list[ListedRun], pinned: Iterable[str], star
         for score, estimate in own[0].scores.items()
         if len(own) > 1
     ]
-    shown = [(run, what_changed(run, runs[at + 1 :])) for at, run in enumerate(runs[start : start + MOST_ROWS], start)]
+    shown = [
+        (run, changes_before(run, runs[at + 1 :])) for at, run in enumerate(runs[start : start + MOST_ROWS], start)
+    ]
     latest = _telling(runs)[0]
     page = {"name": name, "latest": latest, "runs": shown, "start": start, "total": len(runs)}
     return render("benchmark.html", links=Links(), trends=trends[:_MOST_TRENDS], pinned=set(pinned), **page)
-
-
-def run_before(run: ListedRun, older: list[ListedRun]) -> ListedRun | None:
-    """The last run of the same candidate or, for its first, of any."""
-    nights = (other for other in older if not other.accepted)
-    last = next(nights, None)
-    return next((other for other in chain([last], nights) if other.candidate == run.candidate), last) if last else None
-
-
-def what_changed(run: ListedRun, older: list[ListedRun]) -> list[str]:
-    before = run_before(run, older)
-    return describe_changes(before.fingerprint, run.fingerprint) if before and not run.accepted else []
 
 
 def _telling(runs: list[ListedRun]) -> list[ListedRun]:

@@ -54,7 +54,6 @@ def run_page(
     summary: Summary, run: Run, folder: Path, links: Links, cases: object = None, offered: object = None
 ) -> str:
     """A file holds its `cases`. A served page asks for them, and is told which actions are `offered`."""
-    moved = summary.differences
     scales = {name: estimate.scale for name, estimate in summary.scores.items()}
     return render(
         "run.html",
@@ -66,7 +65,9 @@ def run_page(
         breakdowns=list(breakdowns(summary)),
         fingerprint=steady(summary.fingerprint),
         means=plot.of_means(list(summary.scores.values())),
-        differences=plot.of_differences([(found, scales.get(name, (0, 1))) for name, found in moved.items()]),
+        differences=plot.of_differences(
+            [(found, scales.get(name, (0, 1))) for name, found in summary.differences.items()]
+        ),
         slicings=slicings(summary),
         files=_files(summary, folder),
         cases=cases,

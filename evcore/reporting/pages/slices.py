@@ -11,7 +11,7 @@ from evcore.reporting.pages import plot
 from evcore.reporting.pages.groups import slice_name
 from evcore.reporting.pages.html import MOST_ROWS
 from evcore.reporting.tables import Cell, TextTable
-from evcore.summary import Difference, Estimate, Slice, Summary
+from evcore.summary import Difference, Estimate, Slice, Summary, score_name
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def _slicing(name: str, whole: Estimate, parts: list[Slice]) -> Slicing:
         measured = sorted(scored, key=lambda part: part.scores[name].mean or 0)
         rows = [_row(part, part.scores[name], _lags(part.scores[name], whole)) for part in measured[:MOST_ROWS]]
         drawn = plot.of_means([part.scores[name] for part in measured[:MOST_ROWS]])
-    title = f"{tables.score_name(name, whole.distrust)} by {parts[0].column}"
+    title = f"{score_name(name, whole.distrust)} by {parts[0].column}"
     return Slicing(TextTable(title, rows), drawn, len(measured), sum(row["Slice"].tone == "bad" for row in rows))
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from evcore.cases import CHECKS, Case
 from evcore.datasets.cells import plain
-from evcore.errors import InputError, suggest
+from evcore.errors import InputError, suggest, within
 from evcore.project.files import digest
 from evcore.project.prompts import as_text
 from evcore.scoring.descriptors import EVIDENTLY
@@ -34,10 +34,8 @@ class CaseCheck:
 def checks_of(case: Case, defined: Defined) -> list[CaseCheck]:
     checks, seen = [], Counter[str]()
     for number, written in enumerate(case.checks, 1):
-        try:
+        with within(f"check {number}"):
             check = _read(written, defined)
-        except InputError as error:
-            raise InputError(f"check {number}: {error}") from error
         seen[check.name] += 1
         checks.append(check if seen[check.name] == 1 else replace(check, name=f"{check.name} ({seen[check.name]})"))
     return checks

@@ -6,7 +6,7 @@ from evcore.benchmark import ScorerSpec
 from evcore.cases import CHECKS
 from evcore.errors import InputError, suggest
 from evcore.project.prompts import as_text
-from evcore.scoring.registry import Entry, registered
+from evcore.scoring.registry import Registered, registered
 from evcore.scoring.scorers import names_code
 from evcore.services.llama_stack.models import refuse_code
 from evcore.services.llama_stack.protocol import Json, JudgeParams, NewFunction, Params, ParserParams, resource
@@ -103,7 +103,7 @@ def aggregations_of(spec: ScorerSpec) -> list[str]:
     return list(entry.aggregations) if entry else ["average"]
 
 
-def _built_in() -> dict[str, Entry]:
+def _built_in() -> dict[str, Registered]:
     entries = registered()["scorer"] | registered()["judge"]
     return {id: entry for id, entry in entries.items() if not id.startswith(_NOT_OFFERED)}
 

@@ -1,6 +1,5 @@
 """From a caller's model id to a model on one of the configured servers, which is never this one."""
 
-import socket
 from contextlib import aclosing, suppress
 from typing import NamedTuple, TypeVar
 
@@ -13,6 +12,7 @@ from evcore.errors import EvcoreError, InputError, UnreachableError
 from evcore.plan.addresses import MODEL_SERVERS, Role, Source, locate
 from evcore.plan.settings import Settings, secret
 from evcore.services.llama_stack.protocol import Json, NotFoundError, resource
+from evcore.services.web.ports import listen
 
 Server = TypeVar("Server", bound=ModelServer)
 
@@ -132,8 +132,8 @@ class Models:
         if (url.port or {"http": 80, "https": 443}[url.scheme]) != self._port:
             return False
         try:
-            socket.create_server((url.host, 0), family=socket.AF_INET6 if ":" in url.host else socket.AF_INET).close()
-        except OSError:
+            listen(url.host, 0).close()
+        except InputError:
             return False
         return True
 

@@ -19,8 +19,8 @@ from evcore.datasets.entries import Entry, Reading, make_case
 from evcore.datasets.ids import with_ids
 from evcore.datasets.roles import Roles, usual_name
 from evcore.datasets.text import MB, read_text
-from evcore.datasets.values import typed_text
-from evcore.errors import InputError
+from evcore.datasets.values import as_list, json_value, parse_json_file, typed_text
+from evcore.errors import InputError, within
 from evcore.project.prompts import as_text
 from evcore.services.llama_stack.protocol import Json
 
@@ -57,10 +57,8 @@ def as_cases(rows: list[Json]) -> Iterator[Case]:
         if "completion_input" in row:
             parts |= {"input": _unquoted(row["completion_input"]), "messages": None}
         others = {name: cell for name, cell in row.items() if name not in names.values()}
-        try:
+        with within(f"Row {number}"):
             return make_case(Entry(parts, others, names), f"row {number}", reading)
-        except InputError as error:
-            raise InputError(f"Row {number}: {error}") from error
 
     return with_ids(case(*numbered) for numbered in enumerate(rows, 1))
 
@@ -111,13 +109,10 @@ def _read(path: Path) -> list[Json]:
         return [row for _, row in READERS[path.suffix](path, Roles(Columns(), False, _is_header))]
     if path.suffix not in _JSON:
         raise InputError(f"{path} is none of the kinds that the API reads: {', '.join(_TABLES + _JSON)}.")
-    text = read_text(path, MAX_BODY).strip()
-    try:
-        if text.startswith("["):
-            return msgspec.json.decode(text, type=list[Json])
-        return msgspec.json.Decoder(Json).decode_lines(text)
-    except (msgspec.DecodeError, RecursionError) as error:
-        raise InputError(f"{path} is neither a JSON list of rows nor one row a line: {error}.") from error
+    rows = [row for value in parse_json_file(read_text(path, MAX_BODY), path) for row in as_list(json_value(value))]
+    if not all(isinstance(row, dict) for row in rows):
+        raise InputError(f"{path} is neither a JSON list of rows nor one row a line.")
+    return rows
 
 
 def _is_header(names: Iterable[str]) -> bool:

@@ -1,7 +1,5 @@
 """Listening."""
 
-import os
-import socket
 from collections.abc import Callable
 
 import uvicorn
@@ -12,18 +10,14 @@ from evcore.errors import InputError
 from evcore.plan.settings import Settings, secret
 from evcore.services.llama_stack.app import Api
 from evcore.services.llama_stack.transport import TOKEN, protected
+from evcore.services.web.ports import listen
 from evcore.store.store import Store
 
 
 def serve(settings: Settings, host: str, port: int, ready: Callable[[str], None]) -> None:
     if not (token := secret(TOKEN)) and not is_loopback(host):
         raise InputError(f"Other machines could call {host}. Set {TOKEN}, and give it to clients as their api_key.")
-    try:
-        listening = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-        raise InputError(f"Cannot listen on {host}, port {port}: {cause}. Set --port or --host.") from error
-    with listening:
+    with listen(host, port, "--port or --host") as listening:
         port = listening.getsockname()[1]
         address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         app, root = protected(Api(settings, port).app(), address, token), Store(settings.out).root

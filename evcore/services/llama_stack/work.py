@@ -13,7 +13,7 @@ from evcore.operations.evaluate import Evaluation
 from evcore.operations.score import given_answers
 from evcore.plan.settings import Options, load_settings
 from evcore.project import folders
-from evcore.project.flows import load_flow, refuse_old_flows
+from evcore.project.flows import load_flow
 from evcore.running.context import Context
 from evcore.services.llama_stack.protocol import Json
 from evcore.services.llama_stack.results import results_of
@@ -62,9 +62,8 @@ def _run_as_flow(options: Options, prefect: str) -> None:
     use_server(prefect)
     from evcore.services.prefect.calls import call_flow
 
-    refuse_old_flows(path := folders.find("flows/eval.py"))
     options.benchmark = options._defined.name if options._defined else None  # for the name of the flow run
-    call_flow(load_flow(path, "evaluate"), options, None)
+    call_flow(load_flow(folders.find("flows/eval.py"), "evaluate"), options, None)
 
 
 @contextmanager

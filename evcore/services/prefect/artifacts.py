@@ -24,7 +24,7 @@ def show_verdict(summary: Summary, store: Store, keyed: bool) -> None:
 
     rivals = [store.run(entry.run_id).summary() for entry in summary.ranking if entry.run_id != summary.run_id]
     everyone = [summary, *filter(None, rivals)]
-    verdict = to_markdown(reworded(summary), public_links(store.root), everyone[1:])
+    verdict = to_markdown(reworded(summary), public_links(store.root), quoted=everyone)
     shown = {
         "scores": [row for each in everyone for row in _rows(each, tables.scores(each))],
         "broken-cases": [row for each in everyone for row in _broken_cases(each)],
@@ -46,8 +46,9 @@ def key_of(benchmark: str) -> str:
 
 
 def _broken_cases(summary: Summary) -> list[dict[str, str]]:
-    changes = summary.broken
-    both = zip(_rows(summary, tables.answers(changes)), _rows(summary, tables.broken(changes)), strict=True)
+    both = zip(
+        _rows(summary, tables.answers(summary.broken)), _rows(summary, tables.broken(summary.broken)), strict=True
+    )
     return [words | figures | words for words, figures in both]
 
 

@@ -60,6 +60,8 @@ def test_a_dataset_is_read_from_a_uri(api, models):
         assert api.dataset(f"uri-{number}", uri).status_code == 200
         assert api.rows(f"uri-{number}") == ROWS
     assert "hush" not in api.get("/v1/datasets").text
+    api.dataset("pandas", 'data:application/jsonl,{"input_query": "a", "n": NaN}%0A{"input_query": "b", "n": 1.5}')
+    assert [row["n"] for row in api.rows("pandas")] == [None, 1.5]
 
 
 @pytest.mark.parametrize(
@@ -68,6 +70,7 @@ def test_a_dataset_is_read_from_a_uri(api, models):
         ("data:text/csv;base64,!!", "not valid base64"),
         ("data:text/csv,a,b%0A1,2", "The data: URI, line 1: there is no input column"),
         ("data:application/json,[1]", "neither a JSON list of rows"),
+        ("data:application/json,[%0A{},]", "The data: URI, line 2: this is not valid JSON"),
         ("huggingface://datasets/x", "http(s) or data:"),
         ([{"chat_completion_input": "[{"}], "Row 1: the messages are not a valid list"),
     ],
