@@ -43,7 +43,9 @@ class App:
         assert request.case is not None
         spec, said = self._spec, text_of(request.messages[-1])
         own = {"input": said, "input_query": said, "messages": request.messages}
-        data = await self._http.post(self._url, fill(spec.body, prompts.case_values(request.case) | own))
+        body = fill(spec.body, prompts.case_values(request.case) | own)
+        # A stored reply is what the application's users get too, but it is no further try.
+        data = await self._http.post(self._url, body, fresh=request.repeat > 0)
         text = follow(data, spec.answer)
         paths = (spec.tool_calls, spec.context, spec.sources)
         calls, context, sources = (follow(data, path) or [] if path else None for path in paths)

@@ -4,6 +4,7 @@ import asyncio
 import math
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
 
 from evcore.backends.chat import Backend, Chat
 from evcore.backends.identity import Witness
@@ -19,6 +20,9 @@ from evcore.processes.reads import Reads
 from evcore.project.folders import project_of
 from evcore.project.functions import label_of
 from evcore.text.changes import describe_changes
+
+if TYPE_CHECKING:
+    from evcore.backends.compatible.heard import Heard
 
 
 class Fleet:
@@ -70,6 +74,11 @@ class Fleet:
     async def try_unlisted(self) -> None:
         for witness in self._witnesses.values():
             await witness.try_unlisted()
+
+    @property
+    def heard(self) -> dict[str, "Heard"]:
+        """By address, for the servers whose replies name their model."""
+        return {address: each.heard for address, each in self._backends.items() if hasattr(each, "heard")}
 
     def midway(self) -> list[str]:
         return list(dict.fromkeys(change for witness in self._witnesses.values() for change in witness.midway()))

@@ -13,7 +13,8 @@ import msgspec
 from multidict import CIMultiDict
 from yarl import URL
 
-from evcore.backends.faults import PassingError
+from evcore.backends.caches import NO_CACHE, cache_hit
+from evcore.backends.faults import PassingError, RefusedError
 from evcore.backends.masking import Mask
 from evcore.backends.statuses import failure, status_within
 from evcore.backends.streams import Events
@@ -35,19 +36,19 @@ class JsonClient:
         self.origin = f"{url.scheme}://{url.netloc.decode()}"
         self.mask = Mask(secrets)
         self._url = url
-        self._headers = CIMultiDict({"Content-Type": _JSON, "User-Agent": "evcore"})
+        self._headers = CIMultiDict({"Content-Type": _JSON, "User-Agent": "evcore", **NO_CACHE})
         self._headers.update(headers or {})
         self._proxy = _proxy_for(url)
 
     async def get(self, url: str) -> Any:
         return self.mask.clean(self._decode(await self.fetch("GET", url)))
 
-    async def post(self, url: str, body: object) -> Any:
-        return self.mask.clean(self._decode(await self.fetch("POST", url, _encode(body))))
+    async def post(self, url: str, body: object, fresh: bool = False) -> Any:
+        return self.mask.clean(self._decode(await self.fetch("POST", url, _encode(body), fresh)))
 
-    async def fetch(self, method: str, url: str, content: bytes | None = None) -> bytes:
+    async def fetch(self, method: str, url: str, content: bytes | None = None, fresh: bool = False) -> bytes:
         body = bytearray()
-        await self._send(method, url, content, self._into(body))
+        await self._send(method, url, content, self._into(body), fresh)
         return bytes(body)
 
     async def stream(self, url: str, body: object, take: Callable[[Any], bool]) -> bool:
@@ -73,7 +74,7 @@ class JsonClient:
                 raise self._too_large()
             return hand_on(events.feed(chunk))
 
-        await self._send("POST", url, _encode(body), feed)
+        await self._send("POST", url, _encode(body), feed, fresh=True)
         if not stopped:
             hand_on(events.end())
         return done
@@ -94,7 +95,9 @@ class JsonClient:
             auto_decompress=False,
         )
 
-    async def _send(self, method: str, url: str, content: bytes | None, feed: Callable[[bytes], bool]) -> None:
+    async def _send(
+        self, method: str, url: str, content: bytes | None, feed: Callable[[bytes], bool], fresh: bool
+    ) -> None:
         """Leaving a reply unread closes its connection, which tells the server to stop working on it."""
         complaint, body = bytearray(), content and aiohttp.BytesPayload(content, content_type=_JSON)
         try:
@@ -102,6 +105,10 @@ class JsonClient:
             async with self._session.request(
                 method, _parse(url), data=body, headers=self._headers, allow_redirects=False, proxy=self._proxy
             ) as response:
+                if fresh and response.status < 300 and (header := cache_hit(response.headers)):
+                    raise RefusedError(
+                        f"{self.origin} gave a stored reply: it sent the header {header}. Turn its cache off.", 400
+                    )
                 feed = feed if response.status < 300 else self._into(complaint)
                 while (chunk := await response.content.readany()) and not feed(chunk):
                     pass

@@ -91,7 +91,7 @@ class YamlFile:
         if isinstance(event, yaml.ScalarEvent):
             self._size += len(event.value) // 100
             value = _scalar(event)
-            sign = self._number_signs and self._number_signs.get((event.end_mark.line, event.end_mark.column))
+            sign = (end := event.end_mark) and self._number_signs.get((end.line, end.column))
             if sign and not (event.style or isinstance(value, Bare)):
                 raise self.error(
                     line, f"YAML drops '{sign[1:]}' as a comment. Quote the text, or write '# ' for a comment."

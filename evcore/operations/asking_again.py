@@ -33,6 +33,8 @@ def ask_again(context: Context, answering: Answering) -> None:
         return
     if wanted:
         text = f"{counted(len(wanted), 'case')} moved and could not be asked again: {listed(list(wanted))}."
+        errors = (row.answer.error for row in (run.again.rows() if run.again else ()) if row.case.id in wanted)
+        text += f" The first error: {error.splitlines()[0]}" if (error := next(filter(None, errors), None)) else ""
         run.add_findings(Finding("incomplete", text, resumable=True))
     run.save(asked_again=True)
 

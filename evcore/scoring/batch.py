@@ -5,19 +5,20 @@ from contextlib import ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from evcore.cases import Answer, Case, Score
 from evcore.processes.reads import Reads
 from evcore.scoring.calling import Pair, bind, call
 from evcore.scoring.descriptors import Descriptor
-from evcore.scoring.guard import Guard
+from evcore.scoring.guard import DescriptorGuard, Guard
 from evcore.scoring.measure import NO_GOLD
 from evcore.scoring.scorers import Scorer
 
 _BATCH_ROWS = 256
 
 _Run = Callable[[list[Pair]], list[Score]]
-_kept: ContextVar[tuple[ExitStack, dict[str, _Run]] | None] = ContextVar("kept_guards", default=None)
+_kept: ContextVar[tuple[ExitStack, dict[str, Callable[..., Any]]] | None] = ContextVar("kept_guards", default=None)
 
 
 @contextmanager
@@ -41,6 +42,9 @@ def score_pairs(
         guards, runs = _kept.get() or (own, {})
         for scorer in (scorer for scorer in scorers if scorer.key not in runs):
             runs[scorer.key] = _runner(scorer, timeout, reads or Reads(), guards)
+        for descriptor in (descriptor for descriptor in descriptors if descriptor.key not in runs):
+            guard = descriptor.can_hang and guards.enter_context(closing(DescriptorGuard(descriptor, timeout)))
+            runs[descriptor.key] = (guard or descriptor).compute
         while batch := list(islice(stream, _BATCH_ROWS)):
             scores: list[dict[str, Score]] = [{} for _ in batch]
             figures: list[dict[str, float | None]] = [{} for _ in batch]
@@ -52,7 +56,7 @@ def score_pairs(
                     row[scorer.name] = found.get(index, NO_GOLD)
             answers = [answer for _, answer in batch]
             for descriptor in descriptors:
-                for index, value in _described(descriptor, answers):
+                for index, value in _described(runs[descriptor.key], answers):
                     figures[index][descriptor.name] = value
             yield from zip(scores, figures, strict=True)
 
@@ -72,11 +76,11 @@ def _quick_first(quick: Callable[[Case, Answer], Score | None], guarded: _Run, p
     return [score or next(rest) for score in scores]
 
 
-def _described(descriptor: Descriptor, answers: list[Answer], start: int = 0) -> list[tuple[int, float | None]]:
+def _described(compute: Callable[..., Any], answers: list[Answer], start: int = 0) -> list[tuple[int, float | None]]:
     """Where a batch breaks the descriptor, only the answers that do so are left out."""
     try:
-        return list(enumerate(descriptor.compute(answers), start))
+        return list(enumerate(compute(answers), start))
     except Exception:
         if len(answers) == 1:
             return []
-        return [found for index, answer in enumerate(answers) for found in _described(descriptor, [answer], index)]
+        return [found for index, answer in enumerate(answers) for found in _described(compute, [answer], index)]

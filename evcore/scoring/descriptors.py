@@ -21,6 +21,7 @@ class Descriptor(Measure):
     compute: Callable[[Sequence[Answer]], list[float | None]]
     """A value for each answer. None is "does not apply"."""
     pass_mark: float = 1
+    can_hang: bool = False
 
 
 def build_descriptor(spec: ScorerSpec) -> Descriptor:
@@ -28,7 +29,9 @@ def build_descriptor(spec: ScorerSpec) -> Descriptor:
         from evcore.scoring.borrowed import COUNTS, borrow
 
         compute, key = borrow(name := spec.id.removeprefix(EVIDENTLY), spec.options)
-        return Descriptor(name=spec.label, key=key, compute=compute, scale=_ANY_NUMBER if name in COUNTS else (0, 1))
+        scale = _ANY_NUMBER if name in COUNTS else (0, 1)
+        has_pattern = name == "RegExp" or spec.options.get("match_type") == "regex"
+        return Descriptor(name=spec.label, key=key, compute=compute, scale=scale, can_hang=has_pattern)
     entry = look_up("descriptor", spec.id)
     function, scale = entry.function, (0, 1) if entry.pass_mark else _ANY_NUMBER
     take_options(spec.options, spec.id, function)

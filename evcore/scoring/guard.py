@@ -1,18 +1,20 @@
-"""Running a scorer that may hang or crash. Only a process, or a signal, stops a runaway regular expression."""
+"""Running a measure that may hang or crash. Only a process, or a signal, stops a runaway regular expression."""
 
 import asyncio
+from collections.abc import Sequence
 from functools import partial
 
 from evcore.backends.concurrency import wait_for
-from evcore.cases import Score
+from evcore.cases import Answer, Score
 from evcore.errors import InputError
 from evcore.processes.contained import Contained, CrashError
 from evcore.processes.reads import Reads
-from evcore.processes.serving import is_async
+from evcore.processes.serving import Served, is_async
 from evcore.processes.threads import interruptibly, is_main_thread
 from evcore.project.folders import project_of
 from evcore.project.functions import is_passed, load_function
 from evcore.scoring.calling import Pair
+from evcore.scoring.descriptors import Descriptor
 from evcore.scoring.scorers import Scorer
 from evcore.scoring.worker import load
 
@@ -57,3 +59,17 @@ class Guard:
         if isinstance(error, InputError):
             return f"the scorer could not be loaded: {error}"
         return f"the scorer {error}" if isinstance(error, CrashError) else f"the scorer failed: {error}"
+
+
+class DescriptorGuard:
+    def __init__(self, descriptor: Descriptor, timeout: float) -> None:
+        self._contained = Contained(descriptor.name, partial(Served, descriptor.compute, list, False), timeout, Reads())
+
+    def compute(self, answers: Sequence[Answer]) -> list[float | None]:
+        async def elsewhere() -> list[float | None]:
+            return list(await self._contained.call(answers))
+
+        return wait_for(elsewhere())
+
+    def close(self) -> None:
+        wait_for(self._contained.aclose())

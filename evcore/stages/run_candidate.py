@@ -6,7 +6,7 @@ from functools import partial
 from evcore.backends.app_body import check_body
 from evcore.backends.concurrency import gather_each, wait_for
 from evcore.backends.connection import Connection
-from evcore.benchmark import Identity
+from evcore.benchmark import Benchmark, Identity
 from evcore.candidates.agent.loop import Agent
 from evcore.candidates.model import SENT_COLUMNS, Model
 from evcore.candidates.prefixes import asking_order
@@ -21,7 +21,7 @@ from evcore.project.prompts import placeholders
 from evcore.running.choosing import Selection
 from evcore.running.context import Context
 from evcore.running.fitting import fit
-from evcore.running.jobs import Emit, Job, Spread
+from evcore.running.jobs import Emit, Job, Spread, here
 from evcore.running.manifests import commit, new_manifest
 from evcore.running.progress import Progress
 from evcore.running.resuming import note_start, start_or_resume
@@ -44,7 +44,9 @@ class Answering:
     def __init__(self, plan: Plan, dataset: Dataset, spread: Spread, settings: Settings) -> None:
         assert plan.source is not None
         self._measures = fit(plan, Store(plan.out).catalog.cases(dataset), settings)
-        self._plan, self._spread, self._cases = plan, spread, Selection(plan, dataset)
+        self._plan, self._cases = plan, Selection(plan, dataset)
+        # A cluster's workers cannot tell a server's work from waiting behind each other.
+        self._spread = here if plan.source.provider != "python" and _bounds_latency(plan.benchmark) else spread
         self._candidate = load_candidate(plan)
         self._measures.check(self._cases, dataset.source, _case_checks(plan, self._candidate), self._cases.whole())
         self.connection = Connection(plan, plan.source, "candidate")
@@ -205,6 +207,13 @@ def _newly_read(candidate: Agent | Model, connection: Connection) -> DataFiles:
 def _close(candidate: Agent | Model) -> None:
     if isinstance(candidate, Agent):
         wait_for(candidate.own_tools.aclose())
+
+
+def _bounds_latency(benchmark: Benchmark) -> bool:
+    ids = {spec.label: spec.id for spec in benchmark.descriptors}
+    bounded = (*benchmark.gate.thresholds, *benchmark.gate.relative)
+    checked = (id for spec in benchmark.scorers for id in spec.options.get("uses") or ())
+    return any(ids.get(name, name).startswith("latency") for name in (*bounded, *checked))
 
 
 def _case_checks(plan: Plan, candidate: Agent | Model) -> list[Callable[[Case], object]]:

@@ -6,6 +6,7 @@ from evcore.datasets.assertions import DETERMINISTIC
 from evcore.errors import InputError
 from evcore.scoring.builtin import promptfoo
 from evcore.scoring.promptfoo import patterns
+from evcore.scoring.promptfoo.formats import is_html
 
 
 def asserted(case):
@@ -110,3 +111,8 @@ def test_a_json_config_is_read_as_json(read, tmp_path):
     (tmp_path / "more.json").write_text(f"[{test}]")
     cases = read("a.json", f'{{"prompts": ["{{{{q}}}}"], "tests": [{test}, "file://more.json"]}}')
     assert [(case.input, case.place) for case in cases] == [("😀", "test 1"), ("😀", "more.json, item 1")]
+
+
+def test_a_part_of_a_table_is_html_only_inside_one():
+    assert not any(map(is_html, ["<td>x</td>", "<tr><td></td></tr>", "<table><tr>x</tr></table>"]))
+    assert all(map(is_html, ["<table><td>x</td></table>", "<div><td>x</td></div>", "<td><b>x</b></td>"]))

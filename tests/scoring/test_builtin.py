@@ -191,6 +191,23 @@ def test_json_schema(score_all):
     assert scores[2].reason.startswith("$.age")
 
 
+def test_json_schema_checks_formats(score_all):
+    right_and_wrong = {
+        "email": ("jo@example.org", "jo@"),
+        "date": ("2026-03-01", "1 March"),
+        "date-time": ("2026-02-28T10:00:00Z", "2026-02-30T10:00:00Z"),
+        "duration": ("P1DT2H", "PT"),
+        "hostname": ("a-b.example.org", "a b"),
+        "uuid": ("123e4567-e89b-12d3-a456-426614174000", "123"),
+    }
+    pairs = [
+        (case(json_schema=json.dumps({"format": name})), json.dumps(text))
+        for name, texts in right_and_wrong.items()
+        for text in texts
+    ]
+    assert [each.value for each in score_all("json_schema", pairs)] == [1, 0] * len(right_and_wrong)
+
+
 @pytest.mark.parametrize("keyword", ["$ref", "$dynamicRef"])
 def test_a_remote_reference_is_never_fetched(score, keyword):
     asked = []

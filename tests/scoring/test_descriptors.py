@@ -83,3 +83,10 @@ def test_evidentlys_own(monkeypatch, name, options, values):
 def test_refusals(descriptor_id, options, message):
     with pytest.raises(InputError, match=message):
         describe(descriptor_id, **options)
+
+
+@pytest.mark.slow
+def test_a_pattern_that_backtracks_for_ever_loses_only_its_own_answer():
+    descriptor = build_descriptor(ScorerSpec(id="evidently::RegExp", name="as", reg_exp="(a+)+$"))
+    pairs = [(Case("1", ""), Answer(text)) for text in ("aaa", "a" * 60 + "b", "b")]
+    assert [figures for _, figures in score_pairs([], [descriptor], pairs, 3)] == [{"as": 1}, {}, {"as": 0}]

@@ -221,6 +221,20 @@ def test_a_worker_that_finds_another_model_is_refused(spread, server):
         spread()
 
 
+def test_a_snapshot_that_only_workers_met_makes_the_run_incomplete(spread, server):
+    def script(body):
+        server.about = {"model": "other"} if "plus 50020" in str(body) else {}
+
+    server.only_v1, server.script = True, script
+    summary = spread(model="openai/sums-80")
+    assert (summary.verdict, "snapshot: sums-80 -> other" in summary.headline) == ("incomplete", True)
+
+
+def test_the_flow_asks_the_server_itself_where_latency_is_bounded(spread, server, monkeypatch):
+    monkeypatch.setattr(cluster, "pack", lambda connection: pytest.fail("a worker was to make calls"))
+    assert spread(benchmark("gate: {thresholds: {latency_ms: {max_mean: 9000}}}")).verdict == "pass"
+
+
 def test_own_code_runs_on_workers_only_where_it_is_the_same(spread, folder):
     (folder / "own_code.py").write_text(OWN_CODE)
     summary = spread(model="python/own_code:answer", scorers=["match", "own_code:short"])

@@ -34,9 +34,18 @@ class Heard:
         facts = {name: mask.clean(str(value)) for name, value in said.items() if value}
         self._latest[streamed] |= facts
         for name, value in facts.items():
-            values = self._values.setdefault((streamed, name), [])
-            if value not in values and len(values) < _MOST_VALUES:
-                values.append(value)
+            self._keep((streamed, name), value)
+
+    def join(self, other: "Heard") -> None:
+        """Take in what a cluster's worker heard from the same server."""
+        for key, values in other._values.items():
+            for value in values:
+                self._keep(key, value)
+
+    def _keep(self, key: tuple[bool, str], value: str) -> None:
+        values = self._values.setdefault(key, [])
+        if value not in values and len(values) < _MOST_VALUES:
+            values.append(value)
 
     @property
     def facts(self) -> Fingerprint:

@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from evcore.backends.caches import LITELLM_HIT
 from evcore.backends.chat import Request
 from evcore.backends.compatible.kinds import ServerKind
 from evcore.backends.compatible.tool_names import renamed
@@ -27,6 +28,7 @@ _STREAMED = [
     Way({"stream": True}, blame=r"(?i)\bstream"),
     Way({}, "does not stream, so a reply that loops runs to its end"),
 ]
+_UNCACHED = [Way({}, blame=LITELLM_HIT), Way({"cache": {"no-cache": True}})]
 _ROOM_TO_THINK = [Way({"max_completion_tokens": count}, blame=r"max_\w*tokens") for count in (1, 32)]
 _LOGPROBS = [
     *(Way({"logprobs": True, "top_logprobs": count}, blame="(?i)logprob") for count in (10, 5)),
@@ -36,7 +38,7 @@ _LOGPROBS = [
 
 def ways_for(request: Request, options: dict[str, Any], kind: ServerKind, defaults: list[str], streams: bool) -> Ways:
     """`defaults` are the options that evcore chose, which may be left out. One that the user chose may not."""
-    ways: Ways = {}
+    ways: Ways = {"uncached": _UNCACHED}
     if schema := request.json_schema:
         ways[f"schema {digest(schema)}"] = _schema(schema, quietly=request.schema_optional)
     if request.tools:

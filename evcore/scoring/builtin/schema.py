@@ -1,6 +1,8 @@
 """Replies that must follow a JSON Schema."""
 
-from functools import lru_cache
+import re
+from datetime import date
+from functools import cache, lru_cache, partial
 from typing import Annotated, Any
 
 import msgspec
@@ -14,6 +16,17 @@ from evcore.scoring.registry import scorer
 from evcore.text.json import parse_json
 
 _COLUMNS = ("json_schema", "schema")
+_TIME = r"([01]\d|2[0-3]):[0-5]\d:([0-5]\d|60)(\.\d+)?([zZ]|[+-]\d\d(:?\d\d)?)"
+_LABEL = r"(?!-)[a-zA-Z0-9-]{1,63}+(?<!-)"
+_SHAPES = {
+    "email": r"[\w.!#$%&'*+/=?^`{|}~-]++@(?:[a-zA-Z0-9-]++\.)++[a-zA-Z0-9-]++",
+    "uri": r"[a-zA-Z][a-zA-Z0-9+.-]*+:[!-~]*+",
+    "hostname": rf"{_LABEL}(\.{_LABEL})*+\.?",
+    "time": _TIME,
+    "date-time": rf"(?P<day>\d{{4}}-\d\d-\d\d)[tT ]{_TIME}",
+    "duration": r"P(\d+W|(?!$)(\d+Y)?(\d+M)?(\d+D)?(T(?!$)(\d+H)?(\d+M)?(\d+S)?)?)",
+}
+"""The formats that jsonschema checks hardly, or only with further packages."""
 
 
 def _validator(case: Case, *, schema: dict[str, Any] | None = None) -> Any:
@@ -60,7 +73,24 @@ def compile_schema(encoded: bytes) -> Any:
         raise InputError(f"the JSON Schema is not valid: {getattr(error, 'message', error)!s:.200}.") from error
     except Unresolvable as error:
         raise InputError(f"the $ref '{error.ref}' is not in the JSON Schema itself, and none is fetched.") from error
-    return kind(schema, registry=nothing)
+    return kind(schema, registry=nothing, format_checker=formats())
+
+
+@cache
+def formats() -> Any:
+    from jsonschema import FormatChecker
+
+    checker = FormatChecker()
+    for name, shape in _SHAPES.items():
+        checker.checks(name, raises=ValueError)(partial(_has_shape, shape))
+    return checker
+
+
+def _has_shape(shape: str, value: object) -> bool:
+    if not isinstance(value, str):
+        return True
+    found = re.fullmatch(shape, value)
+    return bool(found and ("day" not in found.groupdict() or date.fromisoformat(found["day"])))
 
 
 def _follow_references(resource: Any, resolver: Any) -> None:

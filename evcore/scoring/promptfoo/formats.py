@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from evcore.datasets.values import json_value
 from evcore.datasets.yaml_files import YamlFile
 from evcore.errors import InputError
-from evcore.scoring.builtin.schema import compile_schema
+from evcore.scoring.builtin.schema import compile_schema, formats
 from evcore.scoring.promptfoo.patterns import is_found
 
 _NOTHING = object()
@@ -20,6 +20,10 @@ _MAX_TRIES = 1000
 """Each `{` may start an object, and reading from each would take quadratic time."""
 _XML_TAG = re.compile(r"<(/?)([^\W\d][\w:.-]*+)(?:\"[^\"<]*+\"|'[^'<]*+'|[^<>\"'])*+>")
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "param", "source", "track", "wbr"}
+_TABLE_FRAME = {"table", "colgroup", "thead", "tbody", "tfoot", "tr"}
+"""Text that stands in these alone is moved out before the table."""
+_IN_TABLES = _TABLE_FRAME - {"table"} | {"caption", "col", "td", "th"}
+_HOLD_TABLE_PARTS = {"table", "template"}
 _ELEMENTS = re.compile(
     "a|abbr|address|article|aside|audio|b|bd[io]|blockquote|body|button|canvas|caption|cite|code|colgroup|data|datalist"
     "|d[dlt]|del|details|dfn|dialog|div|em|fieldset|figcaption|figure|footer|form|h[1-6]|head|header|html|i|iframe|ins"
@@ -108,6 +112,8 @@ class _Html(HTMLParser):
         self._open: list[str] = []
 
     def handle_starttag(self, tag: str, attrs: object) -> None:
+        if tag in _IN_TABLES and _HOLD_TABLE_PARTS.isdisjoint(self._open[-100:]):
+            return  # as a browser does
         self.is_known |= tag in _VOID or bool(_ELEMENTS.fullmatch(tag))
         self._has_body |= tag == "body" and not self.has_loose_text
         if tag not in (*_VOID, "html", "head"):
@@ -119,7 +125,8 @@ class _Html(HTMLParser):
                 pass
 
     def handle_data(self, data: str) -> None:
-        self.has_loose_text |= bool(data.strip()) and not (self._open or self._has_body)
+        is_held = self._has_body or not _TABLE_FRAME.issuperset(self._open[-100:])
+        self.has_loose_text |= bool(data.strip()) and not is_held
 
 
 def _parsed(text: str) -> Any:
@@ -172,8 +179,8 @@ def _follows(value: Any, schema: dict[str, Any] | None) -> bool:
 
 @lru_cache(maxsize=256)
 def _validator(encoded: str) -> Any:
-    """Draft 7, with formats checked and patterns read as JavaScript's."""
-    from jsonschema import Draft7Validator, FormatChecker, ValidationError
+    """Draft 7, with patterns read as JavaScript's."""
+    from jsonschema import Draft7Validator, ValidationError
     from jsonschema.validators import extend
 
     def pattern(validator: Any, wanted: str, value: Any, schema: Any) -> Iterator[ValidationError]:
@@ -182,19 +189,7 @@ def _validator(encoded: str) -> Any:
 
     schema = {"$schema": Draft7Validator.META_SCHEMA["$id"]} | json.loads(encoded)
     compile_schema(json.dumps(schema).encode())  # refuses a bad schema, and a $ref that would be fetched
-    formats = FormatChecker()
-    for name, shape in _FORMATS.items():
-        formats.checks(name)(lambda value, shape=shape: not isinstance(value, str) or bool(re.fullmatch(shape, value)))
-    return extend(Draft7Validator, {"pattern": pattern})(schema, format_checker=formats)
-
-
-_TIME = r"([01]\d|2[0-3]):[0-5]\d:([0-5]\d|60)(\.\d+)?([zZ]|[+-]\d\d(:?\d\d)?)"
-_FORMATS = {
-    "email": r"[\w.!#$%&'*+/=?^`{|}~-]++@(?:[a-zA-Z0-9-]++\.)++[a-zA-Z0-9-]++",
-    "uri": r"[a-zA-Z][a-zA-Z0-9+.-]*+:[!-~]*+",
-    "time": _TIME,
-    "date-time": rf"\d{{4}}-(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01])[tT ]{_TIME}",
-}
+    return extend(Draft7Validator, {"pattern": pattern})(schema, format_checker=formats())
 
 
 def _has_path(siblings: list[ElementTree.Element], steps: list[str]) -> bool:

@@ -4,13 +4,14 @@ import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
 import cloudpickle
 
 from evcore.backends.chat import Reply, Request
+from evcore.backends.compatible.heard import Heard
 from evcore.backends.concurrency import wait_for
 from evcore.backends.connection import Connection
 from evcore.backends.remembering import Memory
@@ -25,6 +26,7 @@ class Usage:
     counts: Counter[str] = field(default_factory=Counter)
     notes: list[str] = field(default_factory=list)
     replies: dict[str, bytes] = field(default_factory=dict)
+    heard: dict[str, Heard] = field(default_factory=dict)
 
     @contextmanager
     def of(self, connection: Connection) -> Iterator[None]:
@@ -34,13 +36,15 @@ class Usage:
         try:
             yield
         finally:
-            self.notes = connection.notes
+            self.notes, self.heard = connection.notes, deepcopy(connection.fleet.heard)
             self.replies = {key: body for key in memory.new if (body := memory.own.get(key))}
             connection.remembered = None
 
     def credit(self, original: Connection) -> None:
         original.counts += self.counts
         original.fleet.own_notes.update(self.notes)
+        for address, heard in self.heard.items():
+            original.fleet.heard[address].join(heard)
         if original.remembered:
             for key, body in self.replies.items():
                 original.remembered.keep(key, body)
