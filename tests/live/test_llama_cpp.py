@@ -94,3 +94,11 @@ def test_a_loop_is_stopped_and_its_slot_freed(evaluate, weights, folder):
 def test_native_tool_calling(use_a_tool, weights):
     with llama_server("-m", weights("360m-q8_0"), "--jinja", "--chat-template", TOOL_TEMPLATE) as url:
         use_a_tool("openai/any", url)
+
+
+def test_a_loop_is_stopped_where_tools_are_offered(evaluate, weights, folder):
+    (folder / "loop.csv").write_text("input,expected\n" + "The ship sails on and on. " * 12 + ",1\n")
+    tools = "tools: [{type: function, function: {name: calc, description: Sums, parameters: {type: object}}}]"
+    with llama_server("-m", weights("135m-q4_K_M"), "--chat-template", "{{ messages[-1].content }}") as url:
+        summary = evaluate(f"dataset: loop.csv\nsignature: false\n{tools}", model="openai/any", base_url=url)
+    assert (summary.cut_off, rows_of(summary)[0]["completion_tokens"]) == (1, 768)
