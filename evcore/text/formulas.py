@@ -23,6 +23,13 @@ _BEYOND_NUMBERS = re.compile(rf"[√π²³^]|sqrt|[A-Za-z] ?{_OPERATOR}|{_OPERAT
 _NOT_PLAIN = re.compile(
     r"[\\√π²³^<>≤≥∞±{\[]|sqrt|\bpi\b|\d!|\d[a-z]\b|\b[b-z] ?[-+*/=]|[-+*/=] ?[b-z]\b|\d(?:, | and )-?\d"
 )
+_AFTER_THE_BOX = re.compile(r" *\}[\s.]*(?:\$\$?|\\[)\]])?(?!\s*p(?:ercent|ct))[^\d$%\\{}]*", re.IGNORECASE)
+_ANNOUNCED = re.compile(
+    r"(?:\A|(?:Final Answer: The final )?[Aa]nswer(?: is:?|:) )"
+    r"(?:\$(?P<dollars>[^$\n]+)\$|\\\((?P<brackets>(?:(?!\\\)).)+)\\\))"
+    r"(?:\.|\. I hope it is correct\.?)?\Z"
+)
+_TAIL = 250
 _UNFINISHED = re.compile(r"[\d)] ?[-+*×÷] ?[\d(][^=]*\Z")
 
 
@@ -54,6 +61,18 @@ def delimited(reply: str) -> str:
         text = _FORMULA.sub(lambda run: f"${run[0]}$" if _BEYOND_NUMBERS.search(run[0]) else run[0], text)
         text = _MIXED.sub(r"$\g<0>$", text)
     return latex_signs(text)
+
+
+def final_formula(text: str) -> str | None:
+    """The LaTeX that a delimited reply ends on, where math-verify could take nothing else for its answer."""
+    if boxes := text.count(r"\boxed"):
+        before, _, after = text.partition(r"\boxed{")
+        box = boxed(text) if boxes == 1 and "I hope" not in before else None
+        return box if box and _AFTER_THE_BOX.fullmatch(after.lstrip().removeprefix(box)) else None
+    found = _ANNOUNCED.search(text, len(text) - _TAIL)
+    if not found or "answer" in text[: found.start()].lower():
+        return None
+    return found["dollars"] or found["brackets"]
 
 
 def latex_signs(text: str) -> str:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from evcore import Answer, Case
 from evcore.benchmark import ScorerSpec
 from evcore.errors import InputError
+from evcore.scoring.builtin import maths
 from evcore.scoring.instructions import INSTRUCTIONS
 from evcore.scoring.scorers import build_scorer
 from evcore.text.choices import chosen_letter
@@ -148,6 +149,38 @@ def test_maths(score_all):
     ]
     scores = score_all("basic::regex_parser_math_response", [row[:2] for row in rows])
     assert [each.value for each in scores] == [row[2] for row in rows]
+
+
+FORMULAS = [
+    (r"\frac{x + 3}{2}", r"\frac{x}{2} + \frac{3}{2}", True), (r"\frac{x + 3}{2}", r"\dfrac{x + 4}{2}", False),
+    (r"2\sqrt{3}", r"\sqrt{12}", True), (r"2\sqrt3", "3.46", False), (r"\frac{3\pi}{4}", r"\frac{3}{4}\pi", True),
+    ("x^2+5x+6", "(x + 2)(x + 3)", True), ("x^2+5x+6", "(x - 2)(x - 3)", False), ("3+4i", "4i + 3", True),
+    ("y=2x+3", "2x - y + 3 = 0", True), ("z=y", "z = -z + 2x", False), (r"x=\sqrt{2}", r"\frac{2}{\sqrt{2}}", True),
+    (r"\left(1,\frac{1}{2}\right)", "(1, 0.5)", True), ("(1,2)", "(2, 1)", False),
+    (r"[0,\infty)", r"(0, \infty)", False), (r"\text{east}", r"\text{east}", True), (r"30^\circ", "30", True),
+    # math-verify rounds these, reads them in a way of its own, or solves them.
+    (r"\sqrt{2}", "1.414214", None), (r"2\frac{1}{2}", r"\sqrt{1}", None), ("3(5)", "15", None),
+    ("10^{20}+1", "10^{20}", None), ("1/2x", r"\frac{x}{2}", None),
+    ("5m", "5", None), ("x+3", r"\sqrt{(x+3)^2}", None), ("x^2=-1", "x^2=-2", None), ("(1,000, 2)", "(1, 0, 2)", None),
+    ("x=1", "y=1", None), ("9^{9^{9^{9}}}", "1", None), ("(" * 99 + "1", "1", None), (r"\frac{x}{0}", "1", None),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize(("gold", "given", "equal"), FORMULAS)
+def test_a_simple_formula_is_settled_by_its_value(gold, given, equal):
+    settled = maths._plainly(Case("1", "", gold), Answer(rf"As $1 + 1 = 2$, the answer is $\boxed{{{given}}}$."))
+    assert (settled and settled.value) == equal
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("frame", [r"So $x = 7$, and \[\boxed{@}\] it is.", "From 3 + 4, the answer is $@$.", "$@$"])
+def test_math_verify_settles_them_alike(monkeypatch, frame):
+    formulas = sorted({text for *texts, equal in FORMULAS if equal is not None for text in texts})
+    pairs = [(Case("1", "", gold), Answer(frame.replace("@", given))) for gold in formulas for given in formulas]
+    settled = [(pair, score.value) for pair in pairs if (score := maths._plainly(*pair))]
+    monkeypatch.setattr(maths, "_by_value", lambda *_: None)
+    assert len(settled) > 300
+    assert [pair for pair, value in settled if maths.math_response(*pair).value != value] == []
 
 
 def test_plain_numbers_need_no_process_for_algebra(score_all, monkeypatch):

@@ -6,24 +6,38 @@ from typing import Any
 
 from evcore.cases import Answer, Case, Score
 from evcore.scoring.registry import scorer
+from evcore.text.algebra import equal_formulas
 from evcore.text.final import boxed
-from evcore.text.formulas import answers_in_numbers, delimited, is_number, latex_signs
+from evcore.text.formulas import answers_in_numbers, delimited, final_formula, is_number, latex_signs
 from evcore.text.golds import mismatch
 
 _BARE_DOLLAR = re.compile(r"(?<!\\)\$")
+_DELIMITED = re.compile(r"\$([^$\n]+)\$")
 _ROUNDED = re.compile(r"\d\.\d{5}")
 
 
 def _plainly(case: Case, answer: Answer) -> Score | None:
-    """Where the gold and the reply's answer are plain numbers, no algebra is needed. None where it is."""
+    """Where the gold and the reply's answer are plain numbers or simple formulas, no algebra is needed."""
     golds = [boxed(gold) or gold.rpartition("#### ")[2] for gold in case.golds]
     if not (all(map(is_number, golds)) and answers_in_numbers(answer.text)):
-        return None
+        return _by_value(golds, answer.text)
     why = mismatch(golds, answer.text, case.input)
     rounded = why and any(map(_ROUNDED.search, (answer.text[-200:], *golds)))
     if rounded and not mismatch(golds, answer.text, case.input, tolerance=1e-6):
         return None  # math-verify takes 0.333333 for 1/3
     return Score(0.0, why) if why else Score(1.0)
+
+
+def _by_value(golds: list[str], reply: str) -> Score | None:
+    if not (given := final_formula(delimited(reply))):
+        return None
+    bare = [_DELIMITED.fullmatch(_as_latex(gold)) for gold in golds]
+    equal = [gold and equal_formulas(gold[1], given) for gold in bare]
+    return None if None in equal and not any(equal) else _scored(any(equal), given)
+
+
+def _scored(equal: bool, given: object) -> Score:
+    return Score(float(equal), f"the reply's final expression is {given!s:.80}")
 
 
 @scorer("basic::regex_parser_math_response", can_hang=True, quick=_plainly, libraries=("math_verify",))
@@ -44,7 +58,7 @@ def math_response(case: Case, answer: Answer) -> Score:
     # math-verify would take the 0 of 2x + y = 0 for its answer, as it rightly takes the 4 of x = 4.
     unsolved = _is_unsolved(given[0]) and all(getattr(gold, "is_number", True) for gold in golds)
     equal = not unsolved and verify(golds, given, float_rounding=_decimals(golds), timeout_seconds=None)
-    return Score(float(equal), f"the reply's final expression is {given[-1]!s:.80}")
+    return _scored(equal, given[-1])
 
 
 def _parse(text: str) -> list[Any]:
