@@ -128,7 +128,7 @@ def _checks(assertion: dict[str, Any], variables: Mapping[str, Any], load: Load 
     if kind == "llm-rubric":
         check = _check(title, id="llm-as-judge::rubric", value=[typed_text(value)])
     elif kind.startswith("similar"):
-        check = _check(title, id="similar", value=value, min=0.75 if threshold is None else threshold)
+        check = _check(title, id="similar", value=value, facts=False, min=0.75 if threshold is None else threshold)
     else:
         form = json_value(assertion.get("normalizeUnicode")) if kind in ("equals", "contains") else None
         check = _check(title, type=kind, value=value, threshold=threshold, form="NFC" if form is True else form or None)

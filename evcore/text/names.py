@@ -91,6 +91,7 @@ def _countries() -> dict[str, tuple[list[str], str]]:
     found: dict[str, tuple[list[str], str]] = {}
     for country in sorted(CountryInfo.all().values(), key=lambda country: -(country.get("population") or 0)):
         names = [name for name in (country["name"], *country.get("altSpellings", ())) if not name.isupper()]
+        names += [name.removeprefix("Great ") for name in names if name.startswith("Great ")]
         people = country.get("demonym") or ""
         people = "" if people.casefold() in found else people  # "French" is listed for Martinique too
         for name in filter(None, (*names, people, *country.get("altSpellings", ()))):

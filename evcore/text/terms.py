@@ -61,6 +61,11 @@ def terms(text: str) -> list[str]:
     return list(map(term, TERM.findall(unaccented(text))))
 
 
+def stems(text: str) -> list[str]:
+    """Of a folded text's telling words."""
+    return [_stem(_american(word), "en") for word in terms(text) if word not in SMALL_WORDS and not word.endswith("ly")]
+
+
 def same_term(first: str, second: str, language: str = "en") -> bool:
     """Whether they differ by inflection at most. A stem alone would also equate "positive" and "position"."""
     if first == second:

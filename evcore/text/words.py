@@ -4,6 +4,7 @@ import re
 import string
 import unicodedata
 from collections.abc import Iterator
+from itertools import pairwise
 
 import regex
 
@@ -85,5 +86,11 @@ def count_words(text: str) -> int:
     return len(_WORD.findall(text))
 
 
+def sentences(text: str) -> list[str]:
+    """Each with its closing sign."""
+    ends = [0, *(found.end() for found in _SENTENCE_END.finditer(text)), len(text)]
+    return [part for start, end in pairwise(ends) if _ANY_WORD.search(part := text[start:end])]
+
+
 def count_sentences(text: str) -> int:
-    return sum(1 for part in _SENTENCE_END.split(text) if _ANY_WORD.search(part))
+    return len(sentences(text))

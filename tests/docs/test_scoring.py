@@ -146,7 +146,7 @@ def test_the_verdict_names_the_field_that_broke(run):
 def test_similar_is_remembered_recorded_and_replayed(run, server):
     Path("answers.csv").write_text("input,expected\nmug,a full refund today\nlamp,we send another\n")
     options = {"dataset": "answers.csv", "scorers": ["similar"], "model": "ollama/sums-100", "embedder": "ollama/embed"}
-    replies = {"mug": "a full refund tomorrow", "lamp": "we send another"}
+    replies = {"mug": "a full refund soon", "lamp": "we send another"}
     first = run(replies=replies, record=True, **options)
     assert first.rows["score:similar"].tolist() == [0.75, 1] and first.summary["calls"]["judge"] == 2
     asked = len(server.asked("embed"))

@@ -12,6 +12,7 @@ from evcore.errors import CallError
 from evcore.scoring.judges.judge import Judge, output_of
 from evcore.scoring.judges.samples import pair
 from evcore.scoring.registry import judge
+from evcore.text.contradictions import contradiction
 
 Against = Literal["gold", "baseline", "either"]
 
@@ -26,6 +27,7 @@ _SENTENCES = [
 @dataclass(frozen=True, kw_only=True)
 class Similar(Judge):
     against: Against
+    facts: bool
 
     async def grade(self, case: Case, answer: Answer, chat: Chat, baseline: Answer | None = None) -> Score:
         golds = [] if self.against == "baseline" else [gold.strip() for gold in case.golds if gold.strip()]
@@ -36,6 +38,11 @@ class Similar(Judge):
             return Score(1.0, "The texts are the same.")
         if not (text and all(others)):
             return Score(0.0, "The baseline's answer is empty." if text else "The answer is empty.")
+        clashes = [contradiction(other, text, case.input) if self.facts else None for other in others]
+        whose = "the gold" if golds else "the baseline’s answer"
+        if all(clashes):
+            return Score(0.0, f"It contradicts {whose}: {clashes[0]}.")
+        others = [other for other, clash in zip(others, clashes, strict=True) if not clash]
         transcript = Transcript(chat, "judge")
         try:
             own, *theirs = [await self._direction(each, transcript) for each in (text, *others)]
@@ -46,7 +53,7 @@ class Similar(Judge):
         cosine = round(max(math.fsum(map(mul, own, other)) for other in theirs), 6)
         # The baseline is at 1 from itself, so every rewording would count as a loss.
         value = 1.0 if not golds and cosine >= self.pass_mark else min(max(cosine, 0.0), 1.0)
-        reason = f"The cosine with {'the gold' if golds else 'the baseline’s answer'} is {cosine:.3f}."
+        reason = f"The cosine with {whose} is {cosine:.3f}."
         return Score(value, reason, details={"cosine": cosine}, steps=transcript.steps)
 
     async def _direction(self, text: str, transcript: Transcript) -> list[float]:
@@ -58,8 +65,8 @@ class Similar(Judge):
 
 
 @judge("similar")
-def _similar(*, against: Against = "gold") -> dict[str, Any]:
-    """The cosine of the embeddings of the reply and the gold or, without a gold, the baseline's answer."""
+def _similar(*, against: Against = "gold", facts: bool = True) -> dict[str, Any]:
+    """The cosine of the reply and the gold or, without a gold, the baseline's answer; 0 where it contradicts that."""
     examples = []
     for number, sentence in enumerate(_SENTENCES):
         right, wrong = pair(Case(f"sample-{number}", "", sentence), sentence.rstrip("."), _SENTENCES[number - 1])
@@ -70,6 +77,7 @@ def _similar(*, against: Against = "gold") -> dict[str, Any]:
         "scale": (0, 1),
         "pass_mark": 0.6,
         "against": against,
+        "facts": facts,
         "embeds": True,
         "needs_expected": against == "gold",
         "reads_baseline": against != "gold",
