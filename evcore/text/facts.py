@@ -45,8 +45,8 @@ class Fact(NamedTuple):
             ratio = factor(self.unit, other.unit) if self.unit and other.unit else 1
             if ratio is None or ratio == 1:
                 return ratio == 1 and own.equals(theirs)
-            # Four weeks pass for 30 days.
-            return own.equals(theirs, float(min(abs(Fraction(theirs.value)), 10**15)) / 12, ratio)
+            gap = Fraction(own.value * ratio - theirs.value)
+            return abs(gap) <= abs(Fraction(theirs.value, 12))  # four weeks pass for 30 days
         return other.agrees(self) if own and isinstance(theirs, Date) else self.written == other.written
 
 
