@@ -62,14 +62,6 @@ class Connection(ExitStack):
         """Other runs' replies count only where they are surely this model's."""
         self.remembered = Memory(own, shared if "digest" in self.fingerprint(known) else None)
 
-    @property
-    def memory(self) -> Replies | None:
-        return self.remembered.own if self.remembered else None
-
-    @memory.setter
-    def memory(self, own: Replies) -> None:
-        self.remembered = Memory(own)
-
     def confirm(self, before: Fingerprint, gone: bool = False) -> str | None:
         """Why the calls cannot be trusted to have reached one and the same model, if so.
 

@@ -13,8 +13,7 @@ from typing import Any
 from evcore.errors import InputError, suggest
 from evcore.project.folders import home_of
 from evcore.project.reach import reach_digest
-from evcore.project.sources import code_digest as code_digest
-from evcore.project.sources import compiled_here
+from evcore.project.sources import code_digest, compiled_here
 
 _PASSED = re.compile(r"(?:python/)?passed-(?P<code>[0-9a-f]{12}):(?P<label>\w+)")
 _passed: dict[str, Callable[..., Any]] = {}

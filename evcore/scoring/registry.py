@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import Any, Literal, TypeVar
 
 from evcore.errors import InputError, suggest
-from evcore.project.functions import code_digest
+from evcore.project.sources import code_digest
 from evcore.scoring import builtin
 from evcore.scoring.aggregates import Shares
 

@@ -6,6 +6,7 @@ from functools import partial
 from evcore.backends.app_body import check_body
 from evcore.backends.concurrency import gather_each, wait_for
 from evcore.backends.connection import Connection
+from evcore.backends.remembering import Memory
 from evcore.benchmark import Benchmark, Identity
 from evcore.candidates.agent.loop import Agent
 from evcore.candidates.model import SENT_COLUMNS, Model
@@ -78,7 +79,7 @@ class Answering:
         if not context.is_finished:
             run.save(stage="answering", calls=Calls(reused=run.count_answers(), signature=manifest.calls.signature))
             self.count_calls(run, confirming=True)
-            self.connection.memory, self._run = run.replies, run
+            self.connection.remembered, self._run = Memory(run.replies), run
         return context
 
     def ask(self, run: Run, positions: Sequence[int] | None = None) -> bool:

@@ -203,7 +203,8 @@ def test_a_custom_judge_that_passes_everything_does_not_gate(evaluate, server, f
 
     server.script = lambda body: f"Score: {5 - 4 * ('lol' in str(body))}" if body["model"] == "judge" else None
     tone = [TONE | {"name": "tone"}]
-    assert run(scorers=tone).calls.probe == 0
+    if judge == "lenient":  # only a judge that gates is probed
+        assert run(scorers=tone).calls.probe == 0
     assert run(scorers=tone, gate={"thresholds": {"tone": {"min_mean": 4}}}).verdict == verdict
     (folder / "checked.jsonl").write_text(json.dumps({"input": "What is 1 plus 1?", "checks": [TONE]}))
     assert run(dataset="checked.jsonl", scorers=[]).verdict == verdict

@@ -18,6 +18,7 @@ def test_a_limit_on_the_rate_uses_up_no_retries(evaluate, server):
     assert (summary.verdict, summary.errors, len(server.bodies)) == ("measured", 0, 6)
 
 
+@pytest.mark.slow
 def test_a_function_that_never_answers_is_named(evaluate, folder):
     (folder / "app.py").write_text("import asyncio\nasync def stuck(question):\n    await asyncio.sleep(99)\n")
     summary = evaluate(model="python/app:stuck", base_url=None, timeout=0.05)

@@ -12,8 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, Validation
 from evcore.datasets.cells import structured
 from evcore.errors import CallError, InputError
 from evcore.processes.threads import in_thread
-from evcore.project.functions import code_digest
 from evcore.project.prompts import as_text
+from evcore.project.sources import code_digest
 
 
 class ToolError(CallError):
