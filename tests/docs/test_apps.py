@@ -8,10 +8,12 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import pytest
 import yaml
 
+from evcore.operations.evaluate import Evaluation
 from evcore.project.folders import TEMPLATE
-from tests.support.processes import Command, free_port, until
+from tests.support.processes import free_port, until
 
 PAGE = (TEMPLATE / "docs/apps.md").read_text()
 
@@ -35,11 +37,19 @@ def help_desk(port, *flags):
             app.kill()
 
 
-def shell(line):
-    return Command(*shlex.split(line), program=["-m"]).finish()
+@pytest.fixture
+def shell(cli, monkeypatch):
+    """Without Prefect's server, whose start would be most of the time. tests/cli/test_run.py has the whole process."""
+
+    def run_stages(flow, options, settings):
+        with Evaluation(settings) as evaluation:
+            return evaluation.run()
+
+    monkeypatch.setattr("evcore.cli.evaluate._run_flow", run_stages)
+    return lambda line: cli(*shlex.split(line.removeprefix("evcore ")))
 
 
-def test_a_broken_retriever_is_caught_with_its_cases_named(folder):
+def test_a_broken_retriever_is_caught_with_its_cases_named(folder, shell):
     shutil.copytree(TEMPLATE / "docs/examples/rag", folder, dirs_exist_ok=True)
     benchmark, workflow = blocks("yaml")
     assert benchmark == (folder / "rag.yaml").read_text()
@@ -48,11 +58,11 @@ def test_a_broken_retriever_is_caught_with_its_cases_named(folder):
     port = free_port()
     (folder / "rag.yaml").write_text(benchmark.replace("8123", str(port)))
     with help_desk(port):
-        assert [shell(line).returncode for line in blocks("sh")[0].splitlines()] == [0, 0]
+        assert [shell(line).code for line in blocks("sh")[0].splitlines()] == [0, 0]
     shutil.rmtree("out")
     with help_desk(port, "--broken"):
         gated = shell(gate)
-    assert (gated.returncode, "REGRESSED" in gated.out) == (1, True)
+    assert (gated.code, "REGRESSED" in gated.out) == (1, True)
     assert "frame-warranty" in gated.out
 
 
