@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from evcore.backends.chat import Chat, Request
-from evcore.backends.transcript import Transcript, text_of
+from evcore.backends.transcript import Transcript
 from evcore.benchmark import Candidate
 from evcore.candidates.turns import first_turn, play
 from evcore.cases import Answer, Case, Message
 from evcore.datasets.cells import column, structured
+from evcore.datasets.conversations import text_in
 from evcore.errors import CallError, InputError, suggest
 from evcore.manifest import Fingerprint
 from evcore.project import prompts
@@ -82,8 +83,7 @@ class Model:
     def _fill(self, message: Message, values: dict[str, Any]) -> Message:
         if not self.spec.template:
             return message
-        parts = [{"text": message["content"]}] if isinstance(message["content"], str) else message["content"]
-        said = text_of({"content": [part for part in parts if "text" in part]})
+        said, parts = text_in(message), [] if isinstance(message["content"], str) else message["content"]
         text = prompts.render(self.spec.template, values | {"input": said, "input_query": said})
         images = [part for part in parts if "text" not in part]
         return message | {"content": [{"type": "text", "text": text}, *images] if images else text}

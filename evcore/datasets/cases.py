@@ -59,15 +59,10 @@ def read_cases(
 
 
 def cases_from_rows(
-    rows: Any,
-    columns: Columns | None = None,
-    *,
-    outputs: bool = False,
-    placed: Iterable[str] = (),
-    source: str = "The dataset",
+    rows: Any, columns: Columns | None = None, *, outputs: bool = False, placed: Iterable[str] = ()
 ) -> Iterator[Case]:
-    """The same for a DataFrame or a list of dicts. Messages call it `source`."""
-    curation = Curation()
+    """The same for a DataFrame or a list of dicts."""
+    curation, source = Curation(), "The dataset"
     reading = Reading(columns or Columns(), outputs, frozenset(placed), None, curation.left_out)
     return _read(lambda roles: read_memory(rows, roles, source), reading, curation, source)
 

@@ -44,9 +44,6 @@ class Links:
         """One case over the runs."""
         return self._page("case", benchmark=benchmark, id=case_id)
 
-    def comparison(self, baseline_id: str, run_id: str) -> str:
-        return self._page("compare", baseline=baseline_id, run=run_id)
-
     def grid(self, *run_ids: str) -> str:
         return self._page("grid", run=run_ids)
 

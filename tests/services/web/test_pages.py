@@ -35,7 +35,7 @@ def test_the_links_lead_from_the_benchmarks_to_every_page(desk, served):
     history = served.get(LINKS.history("desk", "safety-1")).text
     assert history.index("match 0") < history.index("F16 -&gt; Q4_K_M") < history.index("match 1")
 
-    compared = served.get(LINKS.comparison(bad.run_id, good.run_id))
+    compared = served.get(f"/evcore/compare?baseline={bad.run_id}&run={good.run_id}")
     assert compared.url.path == f"{LINKS.run(good.run_id)}compared/{bad.run_id}/"
     assert found(compared.url.join("cases"), group="Mended") == found()[::-1]
     assert served.get(compared.url.join(re.search(r'"([./]*rows.csv)"', compared.text)[1])).is_success
