@@ -206,5 +206,7 @@ def test_a_custom_judge_that_passes_everything_does_not_gate(evaluate, server, f
     if judge == "lenient":  # only a judge that gates is probed
         assert run(scorers=tone).calls.probe == 0
     assert run(scorers=tone, gate={"thresholds": {"tone": {"min_mean": 4}}}).verdict == verdict
-    (folder / "checked.jsonl").write_text(json.dumps({"input": "What is 1 plus 1?", "checks": [TONE]}))
-    assert run(dataset="checked.jsonl", scorers=[]).verdict == verdict
+    examples = {"examples": [{"output": "Thanks", "right": True}, {"output": "lol", "right": False}]}
+    for check in (TONE, TONE | examples):
+        (folder / "checked.jsonl").write_text(json.dumps({"input": "What is 1 plus 1?", "checks": [check]}))
+        assert run(dataset="checked.jsonl", scorers=[]).verdict == verdict

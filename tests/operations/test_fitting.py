@@ -41,7 +41,8 @@ def test_a_model_that_finds_all_texts_alike_may_not_gate(score):
 def test_checks_ask_a_judge_and_an_embedder_each_with_its_own_key(score, server, monkeypatch):
     monkeypatch.setenv("EVCORE_JUDGE_API_KEY", "for-the-judge")
     other = ModelServer().start()
-    checks = [{"id": "similar", "value": "we refund the price"}, {"id": "custom", "template": "Kind? {output}"}]
+    kind = {"id": "custom", "template": "Kind? {output}", "examples": []}
+    checks = [{"id": "similar", "value": "we refund the price"}, kind]
     cases = answered(LOGGED[:2], checks=[*checks, {"id": "words", "max": 9}])
     options = {"judge": "ollama/lenient", "embedder": "ollama/embed", "embedder_base_url": other.url}
     first = score(cases, **options)
@@ -121,6 +122,6 @@ def test_an_outage_under_not_is_incomplete_until_it_is_resumed(folder, server):
     options = {"dataset": "cases.yaml", "model": "ollama/sums-100", "judge": "ollama/judge", "base_url": server.url}
     server.script = lambda body: web.Response(status=400) if body["model"] == "judge" else None
     assert evcore.evaluate(**options).verdict == "incomplete"
-    server.script = lambda body: '{"score": 1}' if body["model"] == "judge" else None
+    server.script = lambda body: f"Score: {5 if 'lol' in str(body) else 1}" if body["model"] == "judge" else None
     assert evcore.evaluate(resume=True, **options).verdict == "pass"
     assert len(server.asked("sums-100")) == 1

@@ -1,11 +1,11 @@
 """The measures behind the score `checks`: a scorer, and a judge for each model that some check asks."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, zip_longest
-from typing import cast
+from typing import Any, cast
 
 import msgspec
 
@@ -29,6 +29,7 @@ from evcore.scoring.options import given_to, take_options
 from evcore.scoring.registry import built_in_digest, kind_of, registered
 from evcore.scoring.scorers import build_scorer, names_code
 
+_CUSTOM = "llm-as-judge::custom"
 _OF_CHECKS = {"id", "not", "value", "criteria", "min", "max"}
 
 
@@ -98,7 +99,7 @@ class Checks:
         """As far as the benchmark describes them. A custom judge that only the dataset describes has no prompt file."""
         for name, id in self._ids.items():
             written = self._defined.get(name, {})
-            if kind_of(id) == "judge" and (written or id != "llm-as-judge::custom"):
+            if kind_of(id) == "judge" and (written or id != _CUSTOM):
                 options = {key: value for key, value in written.items() if key not in _OF_CHECKS}
                 yield name, cast(Judge, self._trials.measure(id, options))
 
@@ -110,29 +111,39 @@ class Checks:
             pass_mark=1,
             embeds=embeds,
             is_second=is_second,
-            advice=next((judge.advice for judge in own.values()), "" if embeds else JUNK_ADVICE),
+            advice=next(
+                (judge.advice for judge in own.values() if judge.advice), JUNK_ADVICE * (_CUSTOM in self._ids.values())
+            ),
             reads_baseline=any(judge.reads_baseline for judge in own.values()),
             prompts=[prompt for judge in own.values() for prompt in judge.prompts],
             from_answers=partial(self._from_answers, own, embeds),
-            examples=list(_as_checks({name: judge.examples for name, judge in own.items()})),
+            examples=list(_mixed(_as_checks({"id": id}, judge.examples) for id, judge in own.items())),
             defined=self._defined,
             trials=self._trials,
         )
 
     def _from_answers(self, judges: dict[str, Judge], embeds: bool, pairs: list[Pair]) -> Iterator[Example]:
-        makers = {name: judge.from_answers for name, judge in judges.items() if not judge.junk_only}
-        known = _as_checks({name: make(pairs) for name, make in makers.items() if make})
-        junk = own_answers.junk([] if embeds else [*self._own_questions(pairs)])
-        return filter(None, chain.from_iterable(zip_longest(known, junk)))
+        """A check that only junk can probe stays as it was written, since a `not` may turn its question round."""
+        known = [_as_checks({"id": id}, _made(judge, pairs)) for id, judge in judges.items() if not judge.junk_only]
+        unknown, seen = list[Pair](), set[str]()
+        for (alone, answer), judge in self._judged_checks([] if embeds else pairs):
+            (written,) = alone.checks
+            if judge.junk_only:
+                unknown.append((alone, answer))
+            elif str(written["id"]) not in judges and judge.key not in seen:  # only the dataset describes it
+                seen.add(judge.key)
+                bare = {key: value for key, value in written.items() if key == "id" or key not in _OF_CHECKS}
+                known.append(_as_checks(bare, chain(_made(judge, pairs), judge.examples)))
+        return _mixed([*known, own_answers.junk(unknown)])
 
-    def _own_questions(self, pairs: list[Pair]) -> Iterator[Pair]:
-        """Each check that only junk can probe, alone and as it was written: a `not` may turn its question round."""
+    def _judged_checks(self, pairs: list[Pair]) -> Iterator[tuple[Pair, Judge]]:
+        """Each check that asks the judge's model, alone on its case."""
         for case, answer in pairs:
             for alone in (msgspec.structs.replace(case, checks=[written]) for written in case.checks):
                 with suppress(InputError):
                     (check,) = checks_of(alone, self._defined)
-                    if kind_of(check.id) == "judge" and cast(Judge, self._trials.of(check, alone).measure).junk_only:
-                        yield alone, answer
+                    if kind_of(check.id) == "judge" and check.id != SIMILAR:
+                        yield (alone, answer), cast(Judge, self._trials.of(check, alone).measure)
 
 
 def models_asked(spec: ScorerSpec) -> list[bool]:
@@ -155,12 +166,18 @@ def _used(spec: ScorerSpec) -> tuple[Defined, dict[str, str]]:
     return defined, ids
 
 
-def _as_checks(examples: Mapping[str, Iterable[Example]]) -> Iterator[Example]:
-    """Each judge's examples in turn, as cases whose one check is that judge."""
-    for turn in zip_longest(*examples.values()):
-        for id, example in zip(examples, turn, strict=True):
-            if example:
-                yield msgspec.structs.replace(example, case=msgspec.structs.replace(example.case, checks=[{"id": id}]))
+def _made(judge: Judge, pairs: list[Pair]) -> Iterable[Example]:
+    return judge.from_answers(pairs) if judge.from_answers else ()
+
+
+def _as_checks(check: dict[str, Any], examples: Iterable[Example]) -> Iterator[Example]:
+    """As cases whose one check is their judge."""
+    for example in examples:
+        yield msgspec.structs.replace(example, case=msgspec.structs.replace(example.case, checks=[check]))
+
+
+def _mixed(examples: Iterable[Iterable[Example]]) -> Iterator[Example]:
+    return (example for turn in zip_longest(*examples) for example in turn if example)
 
 
 def _has_checks(case: Case) -> None:
