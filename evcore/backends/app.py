@@ -17,7 +17,7 @@ from evcore.datasets.cells import follow
 from evcore.errors import CallError, InputError, UnreachableError
 from evcore.manifest import Fingerprint
 from evcore.plan.addresses import web_address
-from evcore.plan.settings import expand
+from evcore.plan.environment import expand
 from evcore.project import prompts
 from evcore.project.files import digest
 

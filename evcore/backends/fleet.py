@@ -15,7 +15,7 @@ from evcore.benchmark import Benchmark
 from evcore.errors import InputError, UnreachableError
 from evcore.manifest import Fingerprint
 from evcore.plan.addresses import Source
-from evcore.plan.settings import secret
+from evcore.plan.environment import secret
 from evcore.processes.reads import Reads
 from evcore.project.folders import project_of
 from evcore.project.functions import label_of

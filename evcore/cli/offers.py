@@ -7,7 +7,7 @@ from evcore.benchmark import Sampling, ScorerSpec
 from evcore.cli.arguments import Commands, add_command, settings_from, store_from
 from evcore.cli.output import show_listing
 from evcore.errors import InputError, suggest
-from evcore.plan.settings import secret
+from evcore.plan.environment import secret
 from evcore.reporting.text import line
 
 

@@ -9,7 +9,8 @@ from pydantic import Field
 
 from evcore.benchmark import AppSpec, Sampling, Section
 from evcore.errors import InputError
-from evcore.plan.settings import Settings, secret
+from evcore.plan.environment import secret
+from evcore.plan.settings import Settings
 from evcore.project.files import digest
 from evcore.project.functions import label_of
 

@@ -1,24 +1,17 @@
 """What a run is told by flags, by the Prefect form and by the environment."""
 
-import os
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from io import StringIO
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from dotenv import dotenv_values
-from dotenv.parser import parse_stream
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from evcore.benchmark import Addresses, Benchmark, Sampling, Section
-from evcore.datasets.text import MB, read_text
 from evcore.errors import InputError, suggest
-
-_OURS = re.compile(r"\b(EVCORE|OLLAMA|OPENAI|LLAMA|CANDIDATE|JUDGE|EVIDENTLY|PREFECT)_")
+from evcore.plan.environment import dotenv
 
 
 @dataclass(frozen=True)
@@ -219,35 +212,3 @@ def explained(spell: Callable[[str], str] = str) -> Iterator[None]:
         first = error.errors()[0]
         place = ".".join(spell(str(step)) if at == 0 else str(step) for at, step in enumerate(first["loc"]))
         raise InputError(f"{place}: " * bool(place) + f"{first['msg'].removeprefix('Value error, ')}.") from error
-
-
-def dotenv() -> dict[str, str]:
-    """What .env sets, by lower-case name. Lines that are meant for other programs may have any form."""
-    if not (path := Path(".env")).exists() or path.is_dir():
-        return {}
-    text = read_text(path, MB)
-    for entry in parse_stream(StringIO(text)):
-        if entry.error and _OURS.search(typed := entry.original.string):
-            line = entry.original.line + typed[: -len(typed.lstrip())].count("\n")
-            raise InputError(f"{path}, line {line}: write it as NAME=value, and close any quote that it opens.")
-    return {name.lower(): value for name, value in dotenv_values(stream=StringIO(text)).items() if value}
-
-
-def secret(name: str) -> str | None:
-    """A variable that is read only when it is needed, so that it never becomes part of a plan or parameter."""
-    value = (os.environ.get(name) or dotenv().get(name.lower()) or "").strip()
-    if not (value.isascii() and value.isprintable()):
-        raise InputError(f"{name} holds a line break or another character that cannot be sent to a server.")
-    return value or None
-
-
-def expand(text: str, secrets: list[str]) -> str:
-    """Fill each ${NAME} from the environment, and add the values to `secrets`."""
-
-    def fill(match: re.Match[str]) -> str:
-        if (value := secret(match[1])) is None:
-            raise InputError(f"The environment variable {match[1]} is not set.")
-        secrets.append(value)
-        return value
-
-    return re.sub(r"\$\{(\w+)\}", fill, text)

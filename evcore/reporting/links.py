@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from evcore.plan.addresses import web_address
-from evcore.plan.settings import secret
+from evcore.plan.environment import secret
 from evcore.project.files import write_text
 from evcore.reporting.evidently.workspace import project_id
 from evcore.summary import Summary

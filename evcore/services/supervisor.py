@@ -12,7 +12,8 @@ from filelock import FileLock, Timeout
 
 from evcore.errors import InputError
 from evcore.plan.addresses import web_address
-from evcore.plan.settings import Settings, secret
+from evcore.plan.environment import secret
+from evcore.plan.settings import Settings
 from evcore.processes.child import Child
 from evcore.project.files import write_text
 from evcore.reporting.links import Links, public_links, remember_address

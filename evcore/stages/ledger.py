@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from evcore.errors import EvcoreError
 from evcore.plan.addresses import server_address
-from evcore.plan.settings import load_settings, secret
+from evcore.plan.environment import secret
+from evcore.plan.settings import load_settings
 from evcore.project.files import as_json, write_text
 from evcore.running.context import Context
 from evcore.store.catalog import Feedback

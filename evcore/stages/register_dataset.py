@@ -14,8 +14,8 @@ from evcore.datasets.download import download, public_url
 from evcore.datasets.shapes.promptfoo import may_name_files
 from evcore.errors import InputError, suggest
 from evcore.plan.columns import placed_columns
+from evcore.plan.environment import expand
 from evcore.plan.plan import Plan, dataset_name
-from evcore.plan.settings import expand
 from evcore.project import folders
 from evcore.project.files import digest, file_digest
 from evcore.store.catalog import Dataset

@@ -2,8 +2,9 @@ import pytest
 
 from evcore.errors import InputError
 from evcore.plan.addresses import ollama_address
+from evcore.plan.environment import secret
 from evcore.plan.plan import make_plans
-from evcore.plan.settings import Options, load_settings, secret
+from evcore.plan.settings import Options, load_settings
 
 FILE = "dataset: sums.csv\nmodel: ollama/from-file\nconcurrency: 3\n"
 

@@ -16,7 +16,7 @@ from evcore.backends.concurrency import wait_for
 from evcore.backends.connection import Connection
 from evcore.backends.remembering import Memory
 from evcore.errors import InputError
-from evcore.plan.settings import secret
+from evcore.plan.environment import secret
 from evcore.running.jobs import Emit, Job
 from evcore.store.replies import Replies
 

@@ -10,7 +10,8 @@ from evcore.backends.server import ModelServer
 from evcore.benchmark import Sampling
 from evcore.errors import EvcoreError, InputError, UnreachableError
 from evcore.plan.addresses import MODEL_SERVERS, Role, Source, locate
-from evcore.plan.settings import Settings, secret
+from evcore.plan.environment import secret
+from evcore.plan.settings import Settings
 from evcore.services.llama_stack.protocol import Json, NotFoundError, resource
 from evcore.services.web.ports import listen
 

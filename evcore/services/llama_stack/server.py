@@ -7,7 +7,8 @@ from filelock import FileLock, Timeout
 
 from evcore.backends.http import is_loopback
 from evcore.errors import InputError
-from evcore.plan.settings import Settings, secret
+from evcore.plan.environment import secret
+from evcore.plan.settings import Settings
 from evcore.services.llama_stack.app import Api
 from evcore.services.llama_stack.transport import TOKEN, protected
 from evcore.services.web.ports import listen

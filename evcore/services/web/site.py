@@ -14,7 +14,7 @@ from starlette.routing import Mount, Route, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from evcore.errors import EvcoreError
-from evcore.plan.settings import secret
+from evcore.plan.environment import secret
 from evcore.reporting.evidently.workspace import project_id
 from evcore.reporting.links import PAGES, Links, public_links
 from evcore.reporting.pages.overview import RunIndex
