@@ -3,6 +3,7 @@
 import heapq
 from collections.abc import Iterable, Iterator
 from itertools import chain
+from os.path import commonprefix
 from zlib import crc32
 
 import msgspec
@@ -40,9 +41,7 @@ def _key(prompt: bytes) -> bytes:
 
 def _shared(cases: list[int], keys: _Keys) -> int:
     """The length of the start that all their keys have in common."""
-    low = min(map(keys.__getitem__, cases), default=b"")
-    high = max(map(keys.__getitem__, cases), default=b"")
-    return next((at for at in range(0, len(low), _HASH) if low[at : at + _HASH] != high[at : at + _HASH]), len(low))
+    return len(commonprefix([keys[case] for case in cases])) // _HASH * _HASH  # noqa: RUF071
 
 
 def _groups(cases: list[int], keys: _Keys, depth: int, largest: float) -> Iterator[list[int]]:

@@ -1,10 +1,9 @@
 """The figures that stand beside a score's mean."""
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import accumulate
+from statistics import median
 from typing import Any
 
 from evcore.cases import Score
@@ -51,17 +50,9 @@ def _aggregate(names: tuple[str, ...], shares: Shares | None, scores: Iterable[S
     figures: dict[str, dict[str, Any]] = {
         "accuracy": {"accuracy": mean, "num_correct": int(total) if total % 1 == 0 else total, "num_total": count},
         "average": {"average": mean},
-        "median": {"median": _median(values)},
+        "median": {"median": median(values.elements()) if count and "median" in names else None},
         "weighted_average": {"weighted_average": None},
         "categorical_count": {"categorical_count": dict(sorted(labels.items()))},
     }
     asked = {key: figure for name in names for key, figure in figures[name].items()}
     return asked | {name: part / whole for name, (part, whole) in ratios.items() if whole}
-
-
-def _median(values: Counter[float]) -> float | None:
-    if not values:
-        return None
-    ordered = sorted(values)
-    ranks = list(accumulate(values[value] for value in ordered))
-    return sum(ordered[bisect_right(ranks, rank)] for rank in ((ranks[-1] - 1) // 2, ranks[-1] // 2)) / 2

@@ -52,7 +52,7 @@ def test_a_lists_objects_share_their_paths_and_prose_has_no_field(score):
 
 def test_a_gold_that_is_no_object_does_not_apply_and_a_broken_one_is_refused(score):
     assert not score("json_fields", "Oslo", "{}").applies
-    for gold, message in (('{"a": ', "not valid JSON"), ('{"a":' * 60 + "1" + "}" * 60, "nested more than 50")):
+    for gold, message in (('{"a": ', "not valid JSON"), ('{"a":' * 101 + "1" + "}" * 101, "limit of 100")):
         with pytest.raises(InputError, match=message):
             build_scorer(ScorerSpec(id="json_fields")).admit(Case("1", "", gold))
 
@@ -69,3 +69,8 @@ def test_an_object_is_right_for_itself_and_any_reply_gets_a_score(score, gold, o
     gold, other = json.dumps({"a": gold}), json.dumps({"a": other})
     assert score("json_fields", gold, gold, ordered=ordered).value == 1
     assert 0 <= score("json_fields", gold, other, ordered=ordered).value <= 1
+
+
+def test_the_deepest_gold_is_scored(score):
+    deep = '{"a":' * 100 + "1" + "}" * 100
+    assert score("json_fields", deep, deep).value == 1

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from os.path import commonprefix
 
 from msgspec import Struct
 
@@ -113,7 +114,8 @@ class QuotedRun:
         """A text that is too long keeps the place where it first differs from the answer `beside` it."""
         answer, repeats = row.answer, self.run.manifest.repeats
         title = f"{self.title}, repeat {row.repeat + 1} of {repeats}" if repeats > 1 else self.title
-        shared = _shared(answer.text, beside.answer.text) if beside and len(answer.text) > room.text else 0
+        is_long = len(answer.text) > room.text
+        shared = len(commonprefix([answer.text, beside.answer.text])) if beside and is_long else 0  # noqa: RUF071
         text = _clip(answer.text if answer.error is None else answer.error, room.text, shared)
         shown = ShownAnswer(title, text, self.run.id, row.repeat, answer.error is not None, row.label)
         if len(row.case.turns) > 1:
@@ -272,10 +274,6 @@ def _clip(text: str, limit: int, around: int = 0) -> str:
         gaps = (_gap(start - third), _gap(len(text) - start - 2 * third))
         text = f"{text[:third]}{gaps[0]}{text[start : start + third]}{gaps[1]}{text[-third:]}"
     return printable(text)
-
-
-def _shared(text: str, other: str) -> int:
-    return next((at for at, (a, b) in enumerate(zip(text, other, strict=False)) if a != b), min(len(text), len(other)))
 
 
 def _gap(size: int) -> str:

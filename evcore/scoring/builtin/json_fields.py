@@ -10,6 +10,7 @@ from pydantic import NonNegativeFloat
 
 from evcore.cases import Answer, Case, Score
 from evcore.datasets.cells import structured
+from evcore.datasets.values import json_value
 from evcore.errors import InputError
 from evcore.project.prompts import as_text
 from evcore.scoring.measure import NotApplicableError
@@ -18,7 +19,6 @@ from evcore.text.json import json_in
 from evcore.text.words import fold
 
 _MISSING = object()
-_DEEPEST = 50
 _MOST_TOLD = 5
 
 Field = tuple[str, str]
@@ -26,12 +26,10 @@ Field = tuple[str, str]
 
 
 def _golds(case: Case, **_: object) -> list[Any]:
-    golds = [structured(gold) for gold in case.golds]
+    golds = [json_value(structured(gold)) for gold in case.golds]  # which refuses deep nesting
     for gold in golds:
         if isinstance(gold, str) and gold.lstrip().startswith("{"):
             raise InputError(f"the expected answer is not valid JSON: {gold:.60}")
-        if _is_deeper(gold, _DEEPEST):
-            raise InputError(f"the expected object is nested more than {_DEEPEST} deep.")
     if not (objects := [gold for gold in golds if _has_fields(gold)]):
         raise NotApplicableError("the expected answer is no JSON object with fields.")
     return objects
@@ -110,11 +108,6 @@ def _order(value: Any) -> tuple[float, str]:
 
 def _has_fields(value: Any) -> bool:
     return any(map(_has_fields, value)) if isinstance(value, list) else isinstance(value, dict) and bool(value)
-
-
-def _is_deeper(value: Any, depth: int) -> bool:
-    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-    return depth < 0 or any(_is_deeper(each, depth - 1) for each in inner)
 
 
 def _share(fields: list[Field]) -> float:
