@@ -18,6 +18,7 @@ from timing import EVCORE, HERE, listening, print_header, print_row, scratch_fol
 
 PEERS = {"pydantic-evals": "with_pydantic_evals.py", "Inspect AI": "with_inspect.py"}
 SHORT_REPLY = 12
+CRITERIA = ["It gives a number.", "It names the goods.", "It is one sentence.", "It makes no apology."]
 EMPTY_FLOW = """
 from prefect import flow, task
 tasks = [task(lambda: None, name=f"task-{number}") for number in range(6)]
@@ -94,6 +95,26 @@ def prefix():
     ours = evcore(cases, url, f"ollama/{model}", "--max-tokens", SHORT_REPLY, scorers=["basic::subset_of"])
     for name in PEERS:
         compare(f"32 questions on four documents, {model}", ours, name, peer(name, cases, url, model, SHORT_REPLY), 2.5)
+
+
+def rubric():
+    """Four criteria for each of eight answers about a document, on a real Ollama."""
+
+    def judged(name, paragraphs):
+        Path("prompts", name).mkdir(parents=True)
+        Path("prompts", name, "v1.md").write_text("\n\n".join(paragraphs))
+        scorer = {"id": "llm-as-judge::rubric", "prompt": name, "criteria": CRITERIA}
+        judge = {"judge": f"ollama/{options.model}", "judge_base_url": options.ollama}
+        Path("rubric.yaml").write_text(json.dumps({"dataset": answers, "scorers": [scorer]} | judge))
+        timing = timed(*EVCORE, "score", answers, "--benchmark", "rubric.yaml", "--out", next(folders), "--json")
+        return whole(timing)
+
+    answers = workloads.answered_documents(8)
+    opening, *rest = (HERE.parent.parent / "prompts/judge-rubric/v1.md").read_text().split("\n\n")
+    load_model(options.model)
+    ours = judged("as-shipped", [opening, *rest])
+    plain = judged("criterion-first", [opening, *sorted(rest, key=lambda paragraph: paragraph != "{criterion}")])
+    compare(f"8 answers and 4 criteria, {options.model}", ours, "the criterion first", plain)
 
 
 def replicas():
@@ -177,7 +198,7 @@ def busy():
         print_row(f"{slots} slots, {'a' if queue else 'no'} queue", found, "", "", "")
 
 
-TARGETS = {part.__name__: part for part in (prefix, replicas, large, strained, python)}
+TARGETS = {part.__name__: part for part in (prefix, rubric, replicas, large, strained, python)}
 PARTS = TARGETS | {part.__name__: part for part in (small, huge, busy)}
 
 if __name__ == "__main__":
@@ -194,8 +215,8 @@ if __name__ == "__main__":
     options.peers = options.peers.absolute()
     if unknown := set(options.parts) - PARTS.keys():
         parser.error(f"there is no part {unknown.pop()}")
-    if "prefix" in options.parts and not options.ollama:
-        parser.error("prefix needs --ollama")
+    if {"prefix", "rubric"} & set(options.parts) and not options.ollama:
+        parser.error("prefix and rubric need --ollama")
     with scratch_folder():
         with simulator() as server:  # the first run on a machine makes Prefect's database
             evcore(workloads.sums(1), server.url)

@@ -1,6 +1,7 @@
-"""Made-up cases for the speed scripts, as CSV files with the columns id, input and expected."""
+"""Made-up cases for the speed scripts, as files with the columns id, input and expected."""
 
 import csv
+import json
 import random
 from pathlib import Path
 
@@ -48,6 +49,13 @@ def documents():
         for place in _PLACES
     )
     return _write("documents.csv", cases)
+
+
+def answered_documents(count):
+    with Path(documents()).open(newline="") as file:
+        rows = [row | {"output": f"The depot holds {row['expected']} of them."} for row in csv.DictReader(file)]
+    Path("answers.json").write_text(json.dumps(rows[:count]))
+    return "answers.json"
 
 
 def _report(place, stock, dice):
