@@ -12,8 +12,7 @@ from evcore.store.store import Store
 
 
 def late_report(store: Store, run: Run) -> Path:
-    summary, plan = run.summary(), Plan.of(run, store)
-    assert summary is not None
+    summary, plan = run.final_summary(), Plan.of(run, store)
     if summary.files["report"] == summary.files["page"]:
         summary.files["report"] = str(report_to_evidently(Context(plan, run, Measures(plan.benchmark)), summary))
         write_text(run.folder / "summary.json", as_json(summary))

@@ -53,9 +53,7 @@ def finish(context: Context, with_tries: bool = False) -> Summary:
             stage(context)
     finally:
         context.run.release()
-    summary = context.run.summary()
-    assert summary is not None
-    return summary
+    return context.run.final_summary()
 
 
 def given_answer(case: Case) -> Answer:

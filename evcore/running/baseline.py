@@ -18,10 +18,9 @@ from evcore.verdict.wording import counted, listed
 class Baseline:
     def __init__(self, store: Store, run_id: str, run: Run, read: list[str] | None) -> None:
         """`read` are the columns that the run's scorers read."""
-        if not (store.folder_of(run_id) / "run.json").exists():
+        if not (stored := Run.at(store.folder_of(run_id))):
             raise InputError(f"The baseline {run_id} is no longer in {store.root}.")
-        self._store, self._run = store, run
-        self.stored = Run(store.folder_of(run_id))
+        self._store, self._run, self.stored = store, run, stored
         self.sent = sent_to_both(self.stored.manifest, run.manifest)
         same_cases = self.stored.manifest.fingerprint.get("dataset") == run.manifest.fingerprint.get("dataset")
         self._corrected = {} if same_cases else corrections(self.stored, run.cases(), self.sent, read)

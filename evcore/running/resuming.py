@@ -28,10 +28,10 @@ def start_or_resume(plan: Plan, manifest: Manifest, cases: Iterable[Case], still
     """`cases` are read more than once. `still_holds` tells whether the candidate would give a run's answers again."""
     store = Store(plan.out)
     folder = store.folder_of(manifest.id)
-    if (folder / "run.json").exists():  # Prefect is trying the task again
-        if not _changes(Run(folder), manifest, plan):
-            return Run(folder)
-        store.remove_run(Run(folder))
+    if begun := Run.at(folder):  # Prefect is trying the task again
+        if not _changes(begun, manifest, plan):
+            return begun
+        store.remove_run(begun)
     if not (plan.resume or plan.reuse):
         return Run.start(folder, manifest, cases)
     earlier = _earlier(store, plan, manifest)

@@ -60,9 +60,9 @@ def measured_like(stored: Run, wanted: Manifest, corrected: dict[str, Case]) -> 
     folder = stored.folder / "rescored" / digest(wanted.keys, corrected)[:16]
     folder.parent.mkdir(exist_ok=True)
     with FileLock(folder.parent / "copies.lock"):
-        if (folder / "run.json").exists() and edits(Run(folder).manifest, wanted):
+        if (copy := Run.at(folder)) and edits(copy.manifest, wanted):
             shutil.rmtree(folder)
-        if not (folder / "run.json").exists():
+        if not Run.at(folder):
             read = as_now(stored.manifest.scored_with)
             manifest = replace(stored.manifest, rulers=wanted.rulers, descriptors=wanted.descriptors, scored_with=read)
             copy_answers(stored, folder, manifest, corrected).release()

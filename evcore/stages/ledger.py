@@ -7,8 +7,8 @@ from evcore.errors import EvcoreError
 from evcore.plan.addresses import server_address
 from evcore.plan.environment import secret
 from evcore.plan.settings import load_settings
-from evcore.project.files import as_json, write_text
 from evcore.running.context import Context
+from evcore.stages.report import write_summary
 from evcore.store.catalog import Feedback
 from evcore.store.ledger import append_row
 from evcore.store.run import Run
@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 
 def ledger(context: Context) -> None:
     store, run = context.store, context.run
-    summary = run.summary()
-    assert summary is not None
+    summary = run.final_summary()
     append_row(store.ledger, summary)
     subject = f"{summary.benchmark}, {summary.fingerprint.get('model', summary.candidate)}"
     if run.manifest.stage != "finished":
@@ -38,7 +37,7 @@ def ledger(context: Context) -> None:
             push_runs(store, [run], url)
         except EvcoreError as error:
             summary.notes.append(f"Nothing was lost, but the push failed. {error} Catch up with `evcore push`.")
-            write_text(run.folder / "summary.json", as_json(summary))
+            write_summary(context, summary)
 
 
 def push_runs(store: Store, runs: Sequence[Run], url: str) -> "Pushed":

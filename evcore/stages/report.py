@@ -57,7 +57,7 @@ def _add_ranking(context: Context, ranking: list[Rank]) -> None:
     if summary := context.run.summary():
         summary.ranking = ranking
         if summary.verdict == "incomplete":  # its baseline's scores may be gone, which the page needs
-            _write_summary(context, summary)
+            write_summary(context, summary)
         else:
             write_verdict(context, summary, changes_of(context.assessment()), context.run.folder)
 
@@ -66,7 +66,7 @@ def summarize(context: Context, assessment: Assessment) -> tuple[Summary, list[C
     """The summary, and every changed case with the largest losses first."""
     run, baseline = context.run, context.baseline
     summary, changes = assess(assessment, baseline.stored.manifest if baseline else None)
-    for change in summary.comparison.broken if summary.comparison else ():
+    for change in summary.broken:
         assert baseline is not None
         change.input = line(run.rows_of(change.id)[0].case.input, _EXCERPT)
         change.before_text, change.after_text = _answer(baseline.run, change, max), _answer(run, change, min)
@@ -116,12 +116,12 @@ def write_verdict(context: Context, summary: Summary, changes: list[Change], fol
     write_page(paths["page"], summary, changes, run, baseline.run if baseline else None, context.table, context.store)
     summary.files.setdefault("report", summary.files["page"])  # where Evidently was not loaded
     write_junit(paths["junit"], summary, changes, run.rows())
-    _write_summary(context, summary)
+    write_summary(context, summary)
     if baseline and summary.verdict == "incomplete":
         baseline.forget_scores()
 
 
-def _write_summary(context: Context, summary: Summary) -> None:
+def write_summary(context: Context, summary: Summary) -> None:
     write_text(Path(summary.files["markdown"]), to_markdown(summary, known_links(context.store.root)))
     write_text(Path(summary.files["summary"]), as_json(summary))
 

@@ -52,8 +52,7 @@ def reservation(run: Run) -> str | None:
     """Why the run should become a baseline only where someone says so."""
     if reason := objection(run):
         return reason
-    summary = run.summary()
-    assert summary is not None
+    summary = run.final_summary()
     if summary.verdict == "fail":
         return "it failed its gate"
     if summary.descriptors.get("characters") == 0 and not any(row.answer.tool_calls for row in run.rows()):
@@ -91,8 +90,7 @@ def _check_whole(run: Run) -> None:
 
 def export_baseline(run: Run, path: Path) -> None:
     """A line for each row. Traces and local paths stay behind."""
-    summary = run.summary()
-    assert summary is not None
+    summary = run.final_summary()
     if path.exists() and path.stat().st_size:
         try:
             _read_header(path)

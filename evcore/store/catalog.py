@@ -105,9 +105,8 @@ class Catalog:
         for unused in hashes - {dataset.hash for dataset in self.datasets()}:
             (self._snapshots / f"{unused}.jsonl").unlink(missing_ok=True)
 
-    def feedback(self, prompt: str | None = None) -> list[Feedback]:
-        found = self._db.execute("SELECT * FROM feedback WHERE prompt = coalesce(?, prompt) ORDER BY rowid", prompt)
-        return [Feedback(*row) for row in found]
+    def feedback(self) -> list[Feedback]:
+        return [Feedback(*row) for row in self._db.execute("SELECT * FROM feedback ORDER BY rowid")]
 
     def add_feedback(self, entry: Feedback) -> None:
         """Append it, unless it only repeats the last word on the same subject."""

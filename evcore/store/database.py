@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from filelock import FileLock
 
 from evcore.errors import StoreError
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -20,6 +22,11 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except (sqlite3.Error, msgspec.DecodeError, UnicodeDecodeError) as error:
         raise failure(path, error) from error
+
+
+def read_json(path: Path, kind: type[T]) -> T:
+    with reading(path):
+        return msgspec.json.decode(path.read_bytes(), type=kind)
 
 
 def failure(path: Path, error: Exception) -> StoreError:

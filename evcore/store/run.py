@@ -14,7 +14,7 @@ from evcore.cases import Answer, Case, Row, Score
 from evcore.errors import InputError, StoreError, suggest
 from evcore.manifest import Finding, Manifest
 from evcore.project.files import as_json, write_text
-from evcore.store.database import Database, reading
+from evcore.store.database import Database, read_json, reading
 from evcore.store.formats import read_manifest
 from evcore.store.labels import LabelBook
 from evcore.store.replies import Replies
@@ -53,6 +53,11 @@ class Run:
         self.folder = folder
 
     @classmethod
+    def at(cls, folder: Path) -> Self | None:
+        """A folder without a manifest is no run."""
+        return cls(folder) if (folder / "run.json").exists() else None
+
+    @classmethod
     def start(
         cls,
         folder: Path,
@@ -61,7 +66,7 @@ class Run:
         answers: Iterable[tuple[int, Answer]] = (),
         replies: Replies | None = None,
     ) -> Self:
-        """A new run, claimed by this process. The manifest is written last: a folder without one is no run."""
+        """A new run, claimed by this process. The manifest is written last."""
         run = cls(folder)
         run.claim()
         run._db = Database(folder / "run.db", _SCHEMA)
@@ -101,9 +106,14 @@ class Run:
         """Its files are named where they are now, since the folder may have been moved."""
         if not (path := self.folder / "summary.json").exists():
             return None
-        with reading(path):
-            summary = msgspec.json.decode(path.read_bytes(), type=Summary)
+        summary = read_json(path, Summary)
         summary.files = {name: str(self.folder / Path(file).name) for name, file in summary.files.items()}
+        return summary
+
+    def final_summary(self) -> Summary:
+        """Of a run that is known to have its verdict."""
+        summary = self.summary()
+        assert summary is not None
         return summary
 
     def claim(self) -> None:
@@ -151,7 +161,7 @@ class Run:
     @property
     def again(self) -> "Run | None":
         """The cases that were asked again, as a run of their own whose repeats are the tries."""
-        return Run(folder) if ((folder := self.folder / "again") / "run.json").exists() else None
+        return Run.at(self.folder / "again")
 
     def add_cases(self, cases: Sequence[Case]) -> None:
         self._put_cases(cases, self.manifest.cases)
@@ -181,10 +191,9 @@ class Run:
 
     def broken(self) -> list[str]:
         """The ids of all the cases that it counts against the candidate. Its summary lists only the first."""
-        summary, path = self.summary(), self.folder / "broken.json"
-        listed = [change.id for change in summary.comparison.broken] if summary and summary.comparison else []
-        with reading(path):
-            return msgspec.json.decode(path.read_bytes(), type=list[str]) if path.exists() else listed
+        if (path := self.folder / "broken.json").exists():
+            return read_json(path, list[str])
+        return [change.id for change in summary.broken] if (summary := self.summary()) else []
 
     @cached_property
     def labels(self) -> LabelBook:

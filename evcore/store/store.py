@@ -13,7 +13,7 @@ import msgspec
 from evcore.errors import InputError, StoreError
 from evcore.project.files import as_json, write_text
 from evcore.store.catalog import Catalog
-from evcore.store.database import reading
+from evcore.store.database import read_json
 from evcore.store.formats import FORMAT
 from evcore.store.replies import Replies
 from evcore.store.run import Run
@@ -31,10 +31,7 @@ class Store:
         self._marker = self.root / "store.json"
         if self.root.is_file():
             raise InputError(f"{self.root} is a file, and --out must name a folder.")
-        self._format = 0
-        if self._marker.exists():
-            with reading(self._marker):
-                self._format = msgspec.json.decode(self._marker.read_bytes(), type=_Marker).format
+        self._format = read_json(self._marker, _Marker).format if self._marker.exists() else 0
         if self._format > FORMAT:
             raise InputError(
                 f"{self.root} was written by a newer evcore (format {self._format}; this one reads {FORMAT}). "

@@ -124,7 +124,6 @@ def _lenient_judges(assessment: Assessment) -> Iterator[str]:
         for name in (spec.label for spec in specs if spec.id in _JUDGES_OF_CORRECTNESS):
             passed = passing(table.scores[name][wrong], name, assessment.manifest, assessment.benchmark.gate).sum()
             if passed >= 5 and 2 * passed > wrong.sum():
-                yield (
-                    f"{name} passed {passed:,} of the {wrong.sum():,} answers that {exact} calls wrong. "
-                    "Read some, to see which of the two to believe."
-                )
+                in_doubt = not assessment.manifest.rulers[name].distrust
+                advice = " Read some, to see which of the two to believe." * in_doubt
+                yield f"{name} passed {passed:,} of the {wrong.sum():,} answers that {exact} calls wrong.{advice}"

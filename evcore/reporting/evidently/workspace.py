@@ -12,12 +12,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from filelock import FileLock
 from msgspec import Struct
 
 from evcore.project.files import as_json, digest
-from evcore.store.database import reading
+from evcore.store.database import read_json
 
 
 def stable_id(*names: str) -> str:
@@ -62,8 +61,8 @@ def project(benchmark: str) -> dict[str, str]:
 
 
 def stored_dashboard(workspace: Path, benchmark: str) -> Dashboard:
-    with reading(path := workspace / project_id(benchmark) / "dashboard.json"):
-        return msgspec.json.decode(path.read_bytes(), type=Dashboard) if path.exists() else Dashboard()
+    path = workspace / project_id(benchmark) / "dashboard.json"
+    return read_json(path, Dashboard) if path.exists() else Dashboard()
 
 
 def claim_second(workspace: Path, benchmark: str, run_id: str, created: datetime) -> datetime:

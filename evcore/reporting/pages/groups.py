@@ -4,13 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from evcore.benchmark import Gate
 from evcore.cases import Row
 from evcore.manifest import Manifest
-from evcore.store.database import reading
+from evcore.store.database import read_json
 from evcore.store.run import Run
 from evcore.summary import Change, Check, Summary
 from evcore.verdict.thresholds import ROUNDING, pass_mark
@@ -61,8 +60,7 @@ def pass_marks(manifest: Manifest) -> dict[str, float]:
 def stored_groups(folder: Path, summary: Summary, run: Run) -> Groups:
     """An imported or older run has none stored. Its summary names the largest changes."""
     if (path := folder / FILE).exists():
-        with reading(path):
-            return msgspec.json.decode(path.read_bytes(), type=Groups)
+        return read_json(path, Groups)
     versus = summary.comparison
     found = group_cases(summary, [*versus.broken, *reversed(versus.mended)] if versus else [], run, {})
     for moved in versus.scores.values() if versus and not versus.flaky_count else ():

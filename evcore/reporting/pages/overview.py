@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from evcore.errors import StoreError
@@ -14,7 +13,7 @@ from evcore.reporting.history import changes_before
 from evcore.reporting.links import Links
 from evcore.reporting.pages import plot
 from evcore.reporting.pages.html import MOST_ROWS, render
-from evcore.store.database import reading
+from evcore.store.database import read_json
 from evcore.store.run import Run
 from evcore.store.store import Store
 from evcore.summary import Estimate, score_name
@@ -64,9 +63,7 @@ class RunIndex:
                 run_id, began.benchmark, began.candidate, began.created, run.status, began.cases, began.fingerprint
             )
         if self._known.get(run_id, [None])[0] != written:
-            with reading(path):
-                listed = msgspec.json.decode(path.read_bytes(), type=ListedRun)
-            manifest = Run(folder).manifest
+            listed, manifest = read_json(path, ListedRun), Run(folder).manifest
             listed.out_of, listed.accepted = manifest.out_of, manifest.accepted
             self._known[run_id] = written, listed
         return self._known[run_id][1]

@@ -95,10 +95,10 @@ def _objection(judge: Judge, graded: _Graded) -> str | None:
         return None
     if unscored > false_passes + false_fails:
         first = next(score.reason for _, score in graded if score.value is None)
-        return f"'{judge.name}' left {unscored} of {len(graded)} probe answers unscored ({first})."
+        return f"it left {unscored} of {len(graded)} probe answers unscored ({first})."
     slips = f"passed {false_passes} of {wrongs} wrong answers"
     slips += f" and failed {false_fails} of {rights} right ones" * bool(rights)
-    return f"'{judge.name}' cannot tell right from wrong: in a probe it {slips}. {judge.advice}".strip()
+    return f"it cannot tell right from wrong, since in a probe it {slips}. {judge.advice}".strip()
 
 
 def _forgivable(slips: int, count: int) -> bool:

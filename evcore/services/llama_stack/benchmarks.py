@@ -4,7 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 from threading import Lock
 
-import msgspec
 import yaml
 
 from evcore.benchmark import Benchmark, Deciding, ScorerSpec
@@ -16,6 +15,7 @@ from evcore.project.folders import TEMPLATE
 from evcore.services.llama_stack import datasets, functions
 from evcore.services.llama_stack.protocol import Json, NewBenchmark, already_exists, resource
 from evcore.stages.register_dataset import LATEST, is_registered, is_url
+from evcore.store.database import read_json
 from evcore.store.store import Store
 
 PROVIDER = "meta-reference"
@@ -123,7 +123,7 @@ def _details(store: Store, name: str) -> Json:
     path = _own_file(store, name)
     if store.catalog.benchmarks.get(name) != str(path) or not path.with_suffix(".json").exists():
         return {}
-    return msgspec.json.decode(path.with_suffix(".json").read_bytes(), type=Json)
+    return read_json(path.with_suffix(".json"), Json)
 
 
 def _write(path: Path, benchmark: Benchmark) -> None:

@@ -23,7 +23,7 @@ from evcore.services.llama_stack.protocol import (
 )
 from evcore.services.llama_stack.rows import as_cases, as_row, rows_at
 from evcore.store.catalog import Dataset
-from evcore.store.database import reading
+from evcore.store.database import read_json
 from evcore.store.store import Store, timestamp
 
 SOURCE = "evcore api"
@@ -127,8 +127,7 @@ def _original(store: Store, dataset: Dataset) -> Original | None:
 @lru_cache(2)
 def _read(path: Path, *version: int) -> Original:
     """Once for all the pages of a dataset."""
-    with reading(path):
-        return msgspec.json.decode(path.read_bytes(), type=Original)
+    return read_json(path, Original)
 
 
 def _described(store: Store, dataset: Dataset) -> Json:

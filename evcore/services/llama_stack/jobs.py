@@ -143,8 +143,7 @@ class Jobs:
         return "completed", ""
 
     def _verdict(self, run: Run) -> Json:
-        summary = run.summary()
-        assert summary is not None
+        summary = run.final_summary()
         return {
             "verdict": summary.verdict,
             "headline": summary.headline,
@@ -154,7 +153,7 @@ class Jobs:
         }
 
     def _run(self, job_id: str) -> Run | None:
-        return Run(folder) if ((folder := self._store.folder_of(job_id)) / "run.json").exists() else None
+        return Run.at(self._store.folder_of(job_id))
 
     def _file(self, job_id: str) -> Path:
         return self._folder / f"{job_id}.json"

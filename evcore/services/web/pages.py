@@ -134,7 +134,7 @@ class Pages:
         return runs
 
     def _has(self, run_id: str) -> bool:
-        return run_id.replace("-", "").isalnum() and (self._store.folder_of(run_id) / "run.json").exists()
+        return run_id.replace("-", "").isalnum() and bool(Run.at(self._store.folder_of(run_id)))
 
     def _run(self, name: str) -> Run:
         if self._has(name):

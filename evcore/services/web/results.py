@@ -3,14 +3,13 @@
 from functools import lru_cache
 from pathlib import Path
 
-import msgspec
 from msgspec.structs import replace
 from starlette.exceptions import HTTPException
 
 from evcore.reporting.pages.case_list import CaseList, cases_of
 from evcore.reporting.pages.grid import grid_cases
 from evcore.reporting.pages.groups import stored_groups
-from evcore.store.database import reading
+from evcore.store.database import read_json
 from evcore.store.labels import LABELS
 from evcore.store.run import Run
 from evcore.store.store import Store
@@ -20,7 +19,7 @@ from evcore.summary import Summary
 def case_list(store: Store, run: Run, folder: Path) -> CaseList:
     """`folder` is the run's own, or that of a later comparison."""
     name = run.manifest.baseline if folder == run.folder else folder.name
-    baseline = store.folder_of(name) if name and (store.folder_of(name) / "run.json").exists() else None
+    baseline = store.folder_of(name) if name and Run.at(store.folder_of(name)) else None
     return _cases_of(run.folder, folder, baseline, _version_of(store, run, folder))
 
 
@@ -47,8 +46,7 @@ def _written(run: Run, folder: Path) -> int:
 def stored_summary(run: Run, folder: Path) -> Summary:
     """With the files that are there now."""
     _written(run, folder)
-    with reading(path := folder / "summary.json"):
-        summary = msgspec.json.decode(path.read_bytes(), type=Summary)
+    summary = read_json(folder / "summary.json", Summary)
     places = ((key, place / Path(file).name) for key, file in summary.files.items() for place in (run.folder, folder))
     summary.files = {key: str(path) for key, path in places if path.exists()}
     return summary
@@ -60,8 +58,7 @@ def _cases_of(run_folder: Path, folder: Path, baseline: Path | None, _version: t
     groups = stored_groups(folder, stored_summary(run, folder), run)
 
     def as_compared(own: Path) -> Run:
-        copy = own / groups.scored_again.get(own.name, "")
-        return Run(copy if (copy / "run.json").exists() else own)
+        return Run.at(own / groups.scored_again.get(own.name, "")) or Run(own)
 
     now = as_compared(run_folder)
     if folder != run_folder:  # it was asked again for its own baseline
