@@ -67,3 +67,12 @@ def test_a_loop_is_stopped(evaluate, folder, ollama, provider):
     name = ollama.make("smollm2:135m-q4_K_M", template="{{ .Prompt }}", parameters={"repeat_penalty": 1})
     summary = evaluate("dataset: loop.csv\n", model=f"{provider}/{name}", base_url=ollama.url)
     assert (summary.cut_off, rows_of(summary)[0]["completion_tokens"] < 800) == (1, True)
+
+
+def test_a_loop_is_stopped_on_v1_where_tools_are_offered(evaluate, folder, ollama):
+    (folder / "loop.csv").write_text("input,expected\n" + "The ship sails on and on. " * 12 + ",1\n")
+    template = "{{if .Tools}}{{end}}{{range .Messages}}{{if eq .Role `user`}}{{.Content}}{{end}}{{end}}"
+    name = ollama.make("smollm2:135m-q4_K_M", template=template, parameters={"repeat_penalty": 1})
+    tools = "tools: [{type: function, function: {name: calc}}]"
+    summary = evaluate(f"dataset: loop.csv\n{tools}", model=f"openai/{name}", base_url=ollama.url)
+    assert (summary.cut_off, rows_of(summary)[0]["completion_tokens"]) == (1, 768)
