@@ -17,7 +17,10 @@ from evcore.text.words import fold, rough_words, sentences
 _LAYOUT = re.compile(r"^\W*(?:\d\d?[.)] |(?i:step) \d+\W+)?(?:[^:.\n]{1,40}(?:\*\*:|:\*\*) )?|\[\d\d?\]|\*\*")
 _TIMES = {"once a": "1 time a", "twice": "2 times"}
 _DAY = re.compile(r"\b(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|(?P<near>today|tomorrow|yesterday))(?=s?\b)")
-_NAME = re.compile(r"\b[A-Z][\w'’-]*+(?:(?:(?<=\b\w)\. ?| (?:(?:of|the|de|da|van|von) )*)[A-Z][\w'’-]*+)*+")
+# After a number it is a unit.
+_NAME = re.compile(
+    r"\b(?<!°)(?<!\d )[A-Z][\w'’-]*+(?:(?:(?<=\b\w)\. ?| (?:(?:of|the|de|da|van|von) )*)[A-Z][\w'’-]*+)*+"
+)
 _DEFINED = re.compile(r" (is|was) the ")
 _NEXT_WORD = re.compile(r" ([a-z]+)")
 _NOT_NAMES = SMALL_WORDS | {"ai", "am", "pm", "id", "ok"}
@@ -43,8 +46,10 @@ class Fact(NamedTuple):
             return theirs.value in (own.year, own.day, hour, hour and hour % 12)
         if isinstance(own, Number) and isinstance(theirs, Number):
             ratio = factor(self.unit, other.unit) if self.unit and other.unit else 1
-            if ratio is None or ratio == 1:
-                return ratio == 1 and own.equals(theirs)
+            if ratio is None:  # no factor turns Celsius into Fahrenheit
+                return self.kind == other.kind == "temperature"
+            if ratio == 1:
+                return own.equals(theirs)
             gap = Fraction(own.value * ratio - theirs.value)
             return abs(gap) <= abs(Fraction(theirs.value, 12))  # four weeks pass for 30 days
         return other.agrees(self) if own and isinstance(theirs, Date) else self.written == other.written

@@ -13,6 +13,7 @@ ROWS = [
      ["At 9pm on Monday.", "At 9am on Friday."]),
     ("It ships on 3 March 2026.", ["On 2026-03-03.", "It ships in March."], ["It ships on March 4."]),
     ("Take one tablet twice a day.", ["Two times a day, take 1 tablet."], ["Take two tablets once a day."]),
+    ("Bake it at 180 °C.", ["Bake it at 356 °F."], ["Bake it at 220 °C."]),
     ("The capital is Canberra.", ["Canberra is the capital of Australia."], ["Sydney is the capital."]),
     ("It is made in the United States.", ["It is made in the USA.", "It is American."], ["It is made in Canada."]),
     ("It was written by Jane Austen.", ["It was written by Austen in Bath."], ["It was written by Mary Shelley."]),
