@@ -81,7 +81,8 @@ def _run_flow(path: Path, options: Options, settings: Settings) -> Summary:
         prefect_server(Store(settings.out).create().root, settings.prefect_api_url) as server,
         closing(evidently_process),
     ):
-        if not server or (os.cpu_count() or 1) > 2:  # else it would take a core from the server, which is needed first
+        # On two cores it would hold up the server, and can load during the calls instead, unless those are replayed.
+        if not server or settings.mock or (os.cpu_count() or 1) > 2:
             evidently_process.start()
         from evcore.plan.plan import make_plans
         from evcore.running.resuming import note_start

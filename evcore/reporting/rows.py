@@ -17,6 +17,7 @@ from evcore.store.run import Run
 if TYPE_CHECKING:
     import pandas as pd
 
+ROW_FILES = {"rows": "rows.jsonl", "csv": "rows.csv"}
 _EXCEL_CELL = 32_700
 """Of 32,767 characters, which leaves room to say that a text was cut."""
 _BARE = {int, float, bool}
@@ -29,7 +30,7 @@ _encode = msgspec.json.Encoder().encode
 
 
 def write_rows(run: Run) -> dict[str, Path]:
-    paths = {"rows": run.folder / "rows.jsonl", "csv": run.folder / "rows.csv"}
+    paths = {name: run.folder / file for name, file in ROW_FILES.items()}
     names = list(run.manifest.rulers)
     records = (row_record(row, names) for row in run.rows())
     sample = list(islice(records, _SAMPLE))

@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from evcore.cases import Row
 from evcore.project.files import as_json, write_text
 from evcore.project.prompts import as_text
 from evcore.reporting.evidently import process as evidently_process
+from evcore.reporting.evidently.process import REPORT
 from evcore.reporting.junit import write_junit
 from evcore.reporting.links import known_links
 from evcore.reporting.markdown import to_markdown
 from evcore.reporting.pages.run import write_page
-from evcore.reporting.rows import write_rows
-from evcore.reporting.spans import write_spans
+from evcore.reporting.rows import ROW_FILES, write_rows
+from evcore.reporting.spans import SPANS, write_spans
 from evcore.reporting.text import line
 from evcore.running.context import Context
 from evcore.store.run import Run
@@ -36,20 +38,22 @@ def report(context: Context) -> None:
     summary, changes = summarize(context, assessment)
     if rivals := [(found, rival.table) for rival in context.rivals if (found := rival.run.summary())]:
         summary.ranking = rank([*rivals, (summary, context.table)], context.plan.benchmark)
-    files: dict[str, Path] = {}
-
-    def write_own() -> None:
-        files.update(write_rows(run), spans=write_spans(run))
-
-    if context.plan.dashboard:
-        files["report"] = report_to_evidently(context, summary, meanwhile=write_own)
-    else:
-        write_own()
-    summary.files = {name: str(path) for name, path in files.items()}
     write_text(run.folder / "broken.json", as_json(broken_cases(assessment, changes)))
     for rival in context.rivals:
         _add_ranking(rival, summary.ranking)
-    write_verdict(context, summary, changes, run.folder)
+    names = ROW_FILES | {"spans": SPANS} | ({"report": REPORT} if context.plan.dashboard else {})
+    summary.files = {name: str(run.folder / file) for name, file in names.items()}
+
+    def write_own() -> None:
+        write_spans(run)
+        _write_views(context, summary, changes, run.folder)
+
+    if context.plan.dashboard:  # Evidently's process has a core of its own, and little else to do
+        report_to_evidently(context, summary, meanwhile=write_own, first=partial(write_rows, Run(run.folder)))
+    else:
+        write_rows(run)
+        write_own()
+    _conclude(context, summary)
 
 
 def _add_ranking(context: Context, ranking: list[Rank]) -> None:
@@ -74,8 +78,8 @@ def summarize(context: Context, assessment: Assessment) -> tuple[Summary, list[C
         summary.notes += _on_failures(run)
     for name, measure in context.measures.scores.items():
         if measure.aggregate and name in summary.scores:
-            scores = (row.scores[name] for row in run.rows() if name in row.scores)
-            summary.scores[name].aggregates = measure.aggregate(score for score in scores if score.value is not None)
+            scores = (score for score in run.scores(name) if score.value is not None)
+            summary.scores[name].aggregates = measure.aggregate(scores)
     _add_breakdowns(context, summary)
     return summary, changes
 
@@ -84,17 +88,16 @@ def _add_breakdowns(context: Context, summary: Summary) -> None:
     ids = {spec.label: spec.id for spec in context.plan.benchmark.scorers}
     for name, estimate in summary.scores.items():
         if ids.get(name) in _BROKEN_DOWN or context.table.shortfalls[name]:
-            estimate.breakdown = break_down(row.scores[name] for row in context.run.rows() if name in row.scores)
+            estimate.breakdown = break_down(context.run.scores(name))
             if context.baseline and summary.comparison:
-                rows = (row for row in context.baseline.run.rows() if row.case.id in context.table.positions)
-                scores = (row.scores[name] for row in rows if name in row.scores)
-                summary.comparison.scores[name].breakdown = break_down(scores)
+                before = context.baseline.run
+                shared = (at for case_id, at in before.positions.items() if case_id in context.table.positions)
+                summary.comparison.scores[name].breakdown = break_down(before.scores(name, shared))
 
 
-def report_to_evidently(context: Context, summary: Summary, meanwhile: Callable[[], None] = lambda: None) -> Path:
+def report_to_evidently(context: Context, summary: Summary, **work: Callable[[], object]) -> Path:
     judges = [name for name, ruler in context.run.manifest.rulers.items() if ruler.judge]
     return evidently_process.write_report(
-        meanwhile,
         context.run.folder,
         context.store.workspace,
         summary,
@@ -103,22 +106,30 @@ def report_to_evidently(context: Context, summary: Summary, meanwhile: Callable[
         self_contained=context.plan.self_contained,
         judges=judges,
         is_partial=context.run.manifest.out_of is not None,
+        **work,
     )
 
 
 def write_verdict(context: Context, summary: Summary, changes: list[Change], folder: Path) -> None:
-    """The summary is written last: a run that has one is whole."""
+    _write_views(context, summary, changes, folder)
+    _conclude(context, summary)
+
+
+def _write_views(context: Context, summary: Summary, changes: list[Change], folder: Path) -> None:
     names = {"page": "index.html", "junit": "junit.xml", "markdown": "summary.md", "summary": "summary.json"}
     paths = {name: folder / file for name, file in names.items()}
-    run = context.run
-    baseline = context.baseline
+    run, baseline = context.run, context.baseline
     summary.files |= {name: str(path) for name, path in paths.items()}
     write_page(paths["page"], summary, changes, run, baseline.run if baseline else None, context.table, context.store)
     summary.files.setdefault("report", summary.files["page"])  # where Evidently was not loaded
     write_junit(paths["junit"], summary, changes, run.rows())
+
+
+def _conclude(context: Context, summary: Summary) -> None:
+    """The summary is written last: a run that has one is whole."""
     write_summary(context, summary)
-    if baseline and summary.verdict == "incomplete":
-        baseline.forget_scores()
+    if context.baseline and summary.verdict == "incomplete":
+        context.baseline.forget_scores()
 
 
 def write_summary(context: Context, summary: Summary) -> None:

@@ -30,11 +30,15 @@ CREATE TABLE IF NOT EXISTS grades (slot INTEGER PRIMARY KEY, body BLOB NOT NULL)
 _ROWS = """
 SELECT slot, length(cases.body) + length(answers.body) + ifnull(length(grades.body), 0),
 cases.body, answers.body, scores.body, grades.body FROM answers
-CROSS JOIN cases ON position = slot / ? LEFT JOIN scores USING (slot) LEFT JOIN grades USING (slot)
-WHERE slot >= ? AND slot < ? AND {} ORDER BY slot
+CROSS JOIN cases ON position = slot / ?1 LEFT JOIN scores USING (slot) LEFT JOIN grades USING (slot)
+WHERE slot >= ?2 AND slot < ?3 AND {} ORDER BY slot
 """
 _UNSCORED = "NOT failed AND scores.slot IS NULL"
-_CASES = "SELECT position, length(body), body FROM cases WHERE position >= ? AND position < ? ORDER BY position"
+_SCORES = """
+SELECT slot, ifnull(length(scores.body), 0) + ifnull(length(grades.body), 0), scores.body, grades.body FROM answers
+LEFT JOIN scores USING (slot) LEFT JOIN grades USING (slot) WHERE slot >= ?2 AND slot < ?3 ORDER BY slot
+"""
+_CASES = "SELECT position, length(body), body FROM cases WHERE position >= ?2 AND position < ?3 ORDER BY position"
 _PAGE_BYTES = 200_000
 
 Scores = dict[str, Score]
@@ -170,7 +174,7 @@ class Run:
 
     def cases(self, positions: Iterable[int] | None = None) -> Iterator[Case]:
         with reading(self._db.path):
-            for _, _, body in self._paged(_CASES, _spans(positions, self.manifest.cases)):
+            for _, _, body in self._paged(_CASES, positions, 1):
                 yield _case(body)
 
     def rows(self, positions: Iterable[int] | None = None) -> Iterator[Row]:
@@ -201,17 +205,18 @@ class Run:
         return LabelBook(runs.parent, self.manifest.benchmark)
 
     def slots(self, positions: Iterable[int] | None = None, where: str = "1") -> Iterator[tuple[int, Row]]:
-        query, repeats = _ROWS.format(where), self.manifest.repeats
-        spans = ((start * repeats, end * repeats) for start, end in _spans(positions, self.manifest.cases))
-        within = {name: ruler.within for name, ruler in self.manifest.rulers.items() if ruler.within}
+        repeats, within = self.manifest.repeats, self._within
         with reading(self._db.path):
-            for slot, _, case, answer, scored, grades in self._paged(query, spans, repeats):
-                scores, descriptors = _scored(scored) if scored else ({}, {})
-                if grades:
-                    scores |= _grades(grades)
-                if within:
-                    scores = _unpacked(scores, within)
-                yield slot, Row(_case(case), slot % repeats, _answer(answer), scores, descriptors)
+            for slot, _, case, answer, scored, grades in self._paged(_ROWS.format(where), positions, repeats):
+                yield slot, Row(_case(case), slot % repeats, _answer(answer), *_measured(scored, grades, within))
+
+    def scores(self, name: str, positions: Iterable[int] | None = None) -> Iterator[Score]:
+        """As they stand in the rows. Only a label needs a row's case and answer, which take far longer to read."""
+        within, stored = self._within, self._paged(_SCORES, positions, self.manifest.repeats)
+        unlabelled = (_measured(scored, grades, within)[0] for _, _, scored, grades in stored)
+        found = (row.scores for row in self.rows(positions)) if self.labels.all() else unlabelled
+        with reading(self._db.path):
+            yield from (scores[name] for scores in found if name in scores)
 
     @cached_property
     def positions(self) -> dict[str, int]:
@@ -256,12 +261,13 @@ class Run:
     def add_grades(self, graded: Iterable[tuple[int, Scores]]) -> None:
         self._db.insert("REPLACE INTO grades VALUES (?, ?)", ((slot, _encode(body)) for slot, body in graded))
 
-    def _paged(self, query: str, spans: Iterable[tuple[int, int]], *values: object) -> Iterator[Any]:
+    def _paged(self, query: str, positions: Iterable[int] | None, per_case: int) -> Iterator[Any]:
         """Rows of a key, a size and bodies. A page is read whole, so that the caller may write between two rows."""
-        for start, end in spans:
+        for first, last in _spans(positions, self.manifest.cases):
+            start, end = first * per_case, last * per_case
             while start < end:
                 page, size = [], 0
-                with closing(self._db.execute(query, *values, start, end)) as found:
+                with closing(self._db.execute(query, per_case, start, end)) as found:
                     start = end
                     for row in found:
                         page.append(row)
@@ -273,6 +279,10 @@ class Run:
     def _put_cases(self, cases: Iterable[Case], first: int) -> None:
         rows = ((position, case.id, _encode(case)) for position, case in enumerate(cases, first))
         self._db.insert("REPLACE INTO cases VALUES (?, ?, ?)", rows)
+
+    @property
+    def _within(self) -> dict[str, tuple[str, str]]:
+        return {name: ruler.within for name, ruler in self.manifest.rulers.items() if ruler.within}
 
     @property
     def _claim_file(self) -> Path:
@@ -295,6 +305,13 @@ def _spans(positions: Iterable[int] | None, count: int) -> Iterator[tuple[int, i
             start = position
         end = position + 1
     yield start, end
+
+
+def _measured(scored: bytes | None, grades: bytes | None, within: dict[str, tuple[str, str]]) -> Scored:
+    scores, descriptors = _scored(scored) if scored else ({}, {})
+    if grades:
+        scores |= _grades(grades)
+    return _unpacked(scores, within) if within else scores, descriptors
 
 
 def _unpacked(scores: Scores, within: dict[str, tuple[str, str]]) -> Scores:

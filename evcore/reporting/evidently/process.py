@@ -11,16 +11,23 @@ from typing import Any
 from evcore.errors import StoreError
 from evcore.processes.worker import LOST, Line, Worker
 
+REPORT = "report.html"
+_Work = Callable[[], object]
+
+
+def _nothing() -> None:
+    pass
+
 
 @cache
 def start() -> Worker:
     return Worker(_serve)
 
 
-def write_report(meanwhile: Callable[[], object], *args: Any, **kwargs: Any) -> Path:
-    """evcore.reporting.evidently.report.write_report, run in that process while this one calls `meanwhile`."""
+def write_report(*args: Any, first: _Work = _nothing, meanwhile: _Work = _nothing, **kwargs: Any) -> Path:
+    """evcore.reporting.evidently.report.write_report, run in that process after `first`. This one calls `meanwhile`."""
     with _heard():
-        start().send((args, kwargs))
+        start().send((first, args, kwargs))
     try:
         meanwhile()
     except BaseException:
@@ -56,8 +63,9 @@ def _serve(line: Line) -> None:
     gc.freeze()
     gc.enable()
     while True:
-        args, kwargs = line.receive()
+        first, args, kwargs = line.receive()
         try:
+            first()
             line.send(report.write_report(*args, **kwargs))
         except Exception as error:
             line.send(error)

@@ -14,6 +14,7 @@ from evcore.project.files import digest, replacing, write_text
 from evcore.reporting.evidently import private
 from evcore.reporting.evidently.metrics import Figure, figures
 from evcore.reporting.evidently.panels import panels
+from evcore.reporting.evidently.process import REPORT
 from evcore.reporting.evidently.rows import as_dataset
 from evcore.reporting.evidently.tests import gate_tests
 from evcore.reporting.evidently.widgets import report_widgets
@@ -59,7 +60,7 @@ def write_report(
     page = Run.loads(snapshot.replace(f"]({served})", "](index.html)")).get_html_str(as_iframe=False)
     if not self_contained:
         page = private.with_linked_viewer(page, _add_viewer(folder))
-    write_text(path := folder / "report.html", page.replace("<head>", f"<head><title>{html.escape(run_id)}</title>", 1))
+    write_text(path := folder / REPORT, page.replace("<head>", f"<head><title>{html.escape(run_id)}</title>", 1))
     add_snapshot(workspace, benchmark, run_id, snapshot, panels({metric.panel for metric in metrics}))
     return path
 
