@@ -10,7 +10,7 @@ _GLOSS = re.compile(r"(?:^|(?<= ))\([^()]*\) (?=[A-Z])| \([^()]*\)$")
 _EITHER = re.compile(r",? or (?=[A-Z])")
 _WHO = re.compile(r"\b(?:who|whom|whose|actor|actress)\b")
 _WHERE = re.compile(r"\b(?:where|(?:what|which) (?:city|town|place)|setting|location)\b")
-_PERSON = re.compile(r"(?:[^\W\d_][\w.'’-]* ){2,5}[A-Z][^\W\d_]{2,}")
+_PERSON = re.compile(r"(?:[^\W\d_][\w.'’-]* ){2,5}[A-Z](?:[^\W\d_]|[-'’](?=[A-Z])){2,}")
 _TITLED = re.compile(r"(?:Mount|Mt|Lake|River|Planet|Sir|Dame|Dr|Mr|Mrs|President|Professor)\.? ([A-Z].{3,})")
 _HEAD = re.compile(r"([A-Z][\w.'’-]*+(?: [A-Z][\w.'’-]*+)*+)(,| in| by) [A-Z]")
 _INITIALISM = re.compile(r"[A-Z](?<![\w&].)(?:[A-Z]{1,5}|(?:\. ?[A-Z]){1,5})(?![\w&-])")
@@ -52,6 +52,8 @@ def aliases(given: Iterable[str], reply: str, question: Question) -> Iterator[st
         for short in initialisms:
             if (long := _spelled_out(short, gold)) and _may_stand_for(short, gold.replace(long, ""), question):
                 yield gold.replace(long, short)
+            elif "." in short and short[0] == gold[0] and gold.istitle() and gold.count(" ") == 1:
+                yield f"{short}. {gold.split()[1]}"  # "J. K. Rowling" has a middle name that "Joanne Rowling" lacks
         for short in () if gold.istitle() and "." not in gold else _INITIALISM.findall(gold):
             yield from (gold.replace(short, dotted) for dotted in initialisms if dotted.replace(".", "") == short)
             if (long := _spelled_out(short, reply)) and _may_stand_for(short, gold.replace(short, ""), question):

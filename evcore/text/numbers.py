@@ -40,6 +40,7 @@ _DIGIT_AND_WORD = re.compile(r"(?<=\d) ?([^\W\d_]+(?: millones)?)")
 _ROOT_BEFORE = re.compile(r"(?:(?:√|sqrt|root of)[ ({]{0,2}(?:[\d.]+[)}]{1,2}/)?|(?:π|\bpi)/)\Z")
 _ROOT_AFTER = re.compile(r"(?: ?[-+*/×·])? ?\\?(?:√|sqrt|π|pi\b)")
 _RAISED_OR_VULGAR = re.compile("[⁻⁰¹²³⁴-⁹]+|[¼-¾⅐-⅞]")
+_FOOTNOTE = re.compile(r"(?:(?<=\b[Ii]n [12]\d{3})|(?<=\d, [12]\d{3}))[⁰¹²³⁴-⁹]+")  # of a date, and no power
 _LATEX = [
     (re.compile(pattern), plain)
     for pattern, plain in {
@@ -89,7 +90,8 @@ def tidy(text: str) -> str:
     """The text as the other functions here want it: in lower case, with LaTeX and Unicode numbers spelled plainly."""
     if not text.isascii():
         text = _RAISED_OR_VULGAR.sub(
-            lambda found: (" " if "¼" <= found[0] <= "¾" or found[0] >= "⅐" else "^") + found[0], text
+            lambda found: (" " if "¼" <= found[0] <= "¾" or found[0] >= "⅐" else "^") + found[0],
+            _FOOTNOTE.sub("", text),
         )
         text = _SIGN.sub(lambda found: _SIGNS[found[0]], visible(text.replace("，", ", ")))
     if "\\" in text or "{" in text:

@@ -11,7 +11,9 @@ from evcore.text.terms import ARTICLES, SMALL_WORDS, SPELLINGS, TERM, misspells,
 from evcore.text.words import Span, find_words, fold, has_words, rough_words
 
 # With any other sign it is a formula, a code or an address, which must stand as it is.
-_ONLY_WORDS = re.compile(r"""(?:[^\x00-\x7f]|[a-z\d '"!?&,]|[.:;](?= |$)|(?<=[a-z])[.:-]|(?<=\d)[.,:](?=\d)| - )+""")
+_ONLY_WORDS = re.compile(
+    r"""(?:[^\x00-\x7f]|[a-z\d '"!?&,]|[.:;](?= |$)|(?<=[a-z])[.:-]|(?<=\d)[.,:](?=\d)|(?<=\b[12]\d{3})-| - )+"""
+)
 _LIST = re.compile(r",? (?:and|&|by) |[,;] ")
 _LEADING = ARTICLES | {"in", "on", "at", "to", "by", "with"}
 _LINKS = ARTICLES | {"of", "in", "s"}

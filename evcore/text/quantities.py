@@ -16,6 +16,7 @@ from evcore.text.units import Unit, factor, unit_at, unit_of
 _JOINT = r"(?:,? (?:or|oder|ou|o|или),?(?: maybe| perhaps| possibly)?|, (?:maybe|perhaps|possibly))[ *]+"
 _ALTERNATIVE = re.compile(rf"\**(?: [^\W\d_]+)??\**(?:, \d+)*{_JOINT}")
 _JOINING = re.compile(r"-| (?:o|to |and |или|maybe|perhaps|possibly)")
+_END = re.compile(r"(?: \(\d[^()]*\))?")  # the same amount in another unit may follow
 _RANGE = re.compile(r" ?- ?| to | and ")
 
 
@@ -36,7 +37,8 @@ def as_quantity(gold: str, question: Question) -> Quantity | None:
     if found.end() == len(text):
         return Quantity(number, unit_of(number) if found["money"] else None)
     named = unit_at(text, found.end(), language_of(question.text))
-    return Quantity(number, named[0]) if named and named[1] == len(text) and not is_decade(number) else None
+    is_all = named and _END.fullmatch(text, named[1]) and not is_decade(number)
+    return Quantity(number, named[0]) if named and is_all else None
 
 
 def number_mismatch(golds: list[Quantity], reply: str, question: Question, tolerance: float) -> str | None:

@@ -130,6 +130,7 @@ def test_a_label_holds_for_that_answer_only_and_travels_with_the_baseline(night,
         assert cli("label", red.run_id, case, "right").code == 0
     after = night()
     assert (after.verdict, after.calls.confirm, rows_of(after)[1]["labelled"]) == ("pass", 0, "right")
+    assert after.scores["match"].aggregates["accuracy"] == pytest.approx(after.scores["match"].mean)
     assert cli("rescore", red.run_id, "--json").json["verdict"] == "pass"
     cli("baseline", "export", "sums", "base.jsonl")
     assert night(baseline="base.jsonl", out="fresh").verdict == "pass"

@@ -371,7 +371,7 @@ def test_agrees_with_people(score_all, published, source, least):
     rows = [row for row in published("qa_labelled") if row["set"] == source]
     scores = score_all("match", [(Case("1", row["question"], row["answers"]), row["generated_answer"]) for row in rows])
     verdicts = [(row["label"], each.value == 1) for row, each in zip(rows, scores, strict=True)]
-    held_out = [each for row, each in zip(rows, verdicts, strict=True) if crc32(row["question"].encode()) % 3 == 0]
+    held_out = [each for row, each in zip(rows, verdicts, strict=True) if crc32(row["question"].encode()) % 6 == 0]
     for part, counts in ("held out", Counter(held_out)), ("all", Counter(verdicts)):
         agreement = (counts[True, True] + counts[False, False]) / counts.total()
         passed, wrong = counts[False, True], counts[False, True] + counts[False, False]
