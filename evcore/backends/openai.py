@@ -113,16 +113,13 @@ class OpenAI(ModelServer):
         ways = ways_for(request, options, self._kind, defaults, streams)
         taken, turned = self._ways_taken.copy(), dict[str, int]()
         while True:
-            chosen = {
-                part: each[min(taken[part], len(each) - 1) if part in taken else 0] for part, each in ways.items()
-            }
+            chosen = {part: each[: taken.get(part, 0) + 1][-1] for part, each in ways.items()}
             try:
                 completion, done = await self._send(request, chosen.values(), streams)
                 break
             except (RefusedError, PassingError) as error:
-                if not (
-                    part := _blamed(error, {part: way for part, way in chosen.items() if way is not ways[part][-1]})
-                ):
+                others_left = {part: way for part, way in chosen.items() if way is not ways[part][-1]}
+                if not (part := _blamed(error, others_left)):
                     raise
                 taken[part] = turned[part] = taken.get(part, 0) + 1
         self._ways_taken |= turned
