@@ -34,11 +34,13 @@ _LONGEST = 200
 
 def equal_formulas(gold: str, given: str) -> bool | None:
     """Of LaTeX without its delimiters. None where it takes algebra to tell."""
+    if max(len(gold), len(given)) > _LONGEST:
+        return None
     gold, given = _LAYOUT.sub("", gold).strip(), _LAYOUT.sub("", given).strip()
     if gold == given:
         return bool(gold) or None
     unknowns = {found[1] for text in (gold, given) if (found := _ASSIGNED.match(text))}
-    if len(unknowns) > 1 or max(len(gold), len(given)) > _LONGEST:
+    if len(unknowns) > 1:
         return None
     try:
         with localcontext(_EXACT):

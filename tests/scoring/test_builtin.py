@@ -12,6 +12,7 @@ from evcore.errors import InputError
 from evcore.scoring.builtin import maths
 from evcore.scoring.instructions import INSTRUCTIONS
 from evcore.scoring.scorers import build_scorer
+from evcore.text.algebra import equal_formulas
 from evcore.text.choices import chosen_letter
 
 CHOICE = "basic::regex_parser_multiple_choice_answer"
@@ -181,6 +182,15 @@ def test_math_verify_settles_them_alike(monkeypatch, frame):
     monkeypatch.setattr(maths, "_by_value", lambda *_: None)
     assert len(settled) > 300
     assert [pair for pair, value in settled if maths.math_response(*pair).value != value] == []
+
+
+@pytest.mark.parametrize(
+    "given",
+    ["9^9^9^9", "9^{9^{9^9}}", "(" * 5000 + "1" + ")" * 5000, "1" + " " * 10**6 + "1"],
+    ids=["tower", "braced tower", "brackets", "spaces"],
+)
+def test_a_formula_of_hostile_size_is_left_to_the_guarded_process(given):
+    assert equal_formulas("2", given) is None
 
 
 def test_plain_numbers_need_no_process_for_algebra(score_all, monkeypatch):
