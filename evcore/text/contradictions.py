@@ -105,8 +105,17 @@ def _denials(own: list[Statement], others: list[Statement]) -> Iterator[tuple[st
                 same_subject = len(words.intersection(subject)) >= len(subject) / 2
                 if not (words.issuperset(scope) and same_subject and all(limit in text.lower() for limit in limits)):
                     continue
-                if all(word in clause for word in _IMPLYING_NO.findall(text.lower())):
+                if not _is_another_kind(subject, stems(fold(text))) and all(
+                    word in clause for word in _IMPLYING_NO.findall(text.lower())
+                ):
                     yield clause, text
+
+
+def _is_another_kind(subject: list[str], words: list[str]) -> bool:
+    """As express shipping is where the words speak of standard shipping."""
+    if len(subject) < 2 or subject[-2] in words:
+        return False
+    return words[1:2] == subject[-1:] and words[0] not in subject
 
 
 def _denied(statement: Statement) -> Iterator[tuple[str, list[str], list[str]]]:

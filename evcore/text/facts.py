@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 from evcore.text.dates import Date, dates_in, is_month
@@ -24,6 +25,13 @@ _NAME = re.compile(
 _DEFINED = re.compile(r" (is|was) the ")
 _NEXT_WORD = re.compile(r" ([a-z]+)")
 _NOT_NAMES = SMALL_WORDS | {"ai", "am", "pm", "id", "ok"}
+# Two good replies differ in these: their examples, the length of their lists, and the ticket that each has opened.
+_INCIDENTAL = re.compile(
+    r"\b(?:such as|for (?:example|instance)|e\.g\.).*|\bhere are (?:the |my )?\w+"
+    r"|\b(?:ticket|reference|case|confirmation)(?: (?:number|no\.|id|code))?(?: is)?:? #?[a-z-]*\d[\w-]{3,}",
+    re.IGNORECASE,
+)
+_UP_TO = re.compile(r" ?(?:[-–]|to|and) ?")
 _LONGEST = 5000
 
 
@@ -36,6 +44,8 @@ class Fact(NamedTuple):
 
     def agrees(self, other: "Fact") -> bool:
         """In doubt it does: 5 may be 5 kg, or 5 p.m."""
+        if self.kind == other.kind == "month":
+            return self.written[:3] == other.written[:3]
         own, theirs = self.value, other.value
         if isinstance(own, Date) and isinstance(theirs, Date):
             hours = None if own.minutes is None or theirs.minutes is None else abs(own.minutes - theirs.minutes) / 60
@@ -64,7 +74,12 @@ class Statement(NamedTuple):
 def statements(text: str) -> list[Statement]:
     language = language_of(text.lower())
     found = filter(None, (_LAYOUT.sub("", each).strip() for each in sentences(text[:_LONGEST])))
-    return [Statement(each, set(stems(fold(each))), [*_figures(each, language), *_names(each)]) for each in found]
+    return [Statement(each, set(stems(fold(each))), _facts(each, language)) for each in found]
+
+
+def _facts(sentence: str, language: str) -> list[Fact]:
+    stated = _INCIDENTAL.sub("", sentence)
+    return [*_figures(stated, language), *_names(stated)]
 
 
 def _figures(sentence: str, language: str) -> Iterator[Fact]:
@@ -77,8 +92,12 @@ def _figures(sentence: str, language: str) -> Iterator[Fact]:
         if text[found.start()] != " ":  # else it is a part of a longer one
             yield Fact("date" if date.minutes is None else "time", found[0], date)
         text = text[: found.start()] + " " * len(found[0]) + text[found.end() :]
-    for number in numbers_in(text):
-        unit, noun, (start, end) = unit_of(number, language), noun_after(number), number.found.span()
+    for number, following in pairwise([*numbers_in(text), None]):
+        assert number is not None
+        start, end = number.found.span()
+        # The 1 of "1-2 weeks" counts weeks too.
+        last = following if following and _UP_TO.fullmatch(text, end, following.found.start()) else number
+        unit, noun = unit_of(number, language) or unit_of(last, language), noun_after(number)
         bare = "date" if is_year(number) else _slot(text, start)
         kind = "percent" if number.percent else unit.kind if unit else f"count {stems(noun)}" if noun else bare
         named = unit_at(text, end, language)

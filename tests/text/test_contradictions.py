@@ -27,6 +27,14 @@ ROWS = [
     ("3 * 4 = 12, and 12 + 2 = 14.", ["2 + 4 = 6, and 6 + 8 = 14."], ["3 * 4 = 12, and 12 + 3 = 15."]),
     ("Thanks for asking. Refunds take 5 days.", ["Refunds are quick. Our office moved 2 years ago."],
      ["Hello! A refund will take about 10 days. Bye."]),
+    ("I opened ticket #88213 for order 4410.", ["I opened ticket #90417 for order 4410."],
+     ["I opened ticket #88213 for order 4411."]),
+    ("Here are 3 things to try.", ["Here are four things to try."], []),
+    ("Use 12 letters, such as Blue42Horse.", ["Use 12 letters, such as Green77Tree."], ["Use 8 letters."]),
+    ("It takes 1-2 weeks.", ["It takes 7 to 14 days."], ["It takes 1-2 days.", "It takes 2-3 weeks."]),
+    ("Standard shipping is free.", ["It costs nothing. Express shipping is not free."],
+     ["Standard shipping is not free.", "Sadly shipping is not free."]),
+    ("It comes by January 12.", ["It comes no later than Jan 12th."], ["It comes by Feb 12."]),
     ("Die Frist beträgt 30 Tage.", ["Sie haben dreißig Tage."], ["Die Frist beträgt 14 Tage."]),
 ]  # fmt: skip
 
