@@ -13,7 +13,7 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
-from evcore.project.data_files import CODE, WRITTEN, DataFiles, merged, state_of
+from evcore.project.data_files import CODE, EVERY_FILE, WRITTEN, DataFiles, changed_since, merged, state_of
 from evcore.project.folders import project_folders
 from evcore.project.sources import is_users
 
@@ -78,25 +78,41 @@ class _Noter:
         if not f"{path}".startswith(self._roots) or path in self._written:
             return
         if writes:
-            for each in ({path, path.parent} - self._written) & self._read:
-                self._note(each, WRITTEN)
+            for each in {path, path.parent} - self._written:
+                for noted in {each, each / EVERY_FILE} & self._read:
+                    self._note(noted, WRITTEN)
             self._written |= {path, path.parent}
         elif path not in self._read and self._is_input(path):
-            self._read.add(path)
-            if len(self._read) <= _MOST_FILES:
-                self._note(path, state_of(path))
-            elif len(self._read) == _MOST_FILES + 1:  # no such file is ever found unchanged
-                self._note(self._base / f"(more than {_MOST_FILES:,} files)", "many")
+            self._add(path)
+
+    def _add(self, path: Path) -> None:
+        """Past so many files, those of a folder count as one."""
+        if len(self._read) >= _MOST_FILES:
+            folder = path if path.is_dir() else path.parent
+            if (path := folder / EVERY_FILE) in self._read or folder in self._written:
+                return
+        self._read.add(path)
+        if len(self._read) <= 2 * _MOST_FILES:
+            self._note(path, state_of(path))
+        elif len(self._read) == 2 * _MOST_FILES + 1:  # no such file is ever found unchanged
+            self._note(self._base / f"(more than {_MOST_FILES:,} folders)", "many")
 
     def _is_input(self, path: Path) -> bool:
         """Hidden files hold keys and tools' caches. One that is newer than the worker was made by its child."""
-        root = max(filter(f"{path}/".startswith, self._roots), key=len)
-        is_new = path.exists() and self._began < path.stat().st_mtime <= time.time()
-        return not (is_new or path == Path(root) or any(part[0] == "." for part in path.relative_to(root).parts))
+        root = Path(max(filter(f"{path}/".startswith, self._roots), key=len))
+        parts = path.relative_to(root).parts
+        if not parts or any(part[0] == "." for part in parts) or changed_since(path, self._began):
+            return False
+        return not any(_is_store(folder) for folder in (path, *path.parents)[: len(parts)])
 
     def _note(self, path: Path, state: str) -> None:
         name = os.path.relpath(path, self._base).encode(errors="replace").decode()
         os.write(self._descriptor(), f"{json.dumps([name, state])}\n".encode())
+
+
+def _is_store(folder: Path) -> bool:
+    """A search of the whole project also comes by evcore's runs."""
+    return all((folder / name).exists() for name in ("store.json", "catalog.db"))
 
 
 _noter: ContextVar[_Noter | None] = ContextVar("noter")

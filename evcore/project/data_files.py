@@ -1,5 +1,6 @@
 """The data files that a user's code has read, each with a hash, and whether they are still the same."""
 
+import time
 from pathlib import Path
 
 import msgspec
@@ -13,6 +14,7 @@ KEY = "data files"
 """Where a fingerprint holds them, as JSON."""
 WRITTEN = "written"
 """In place of the hash of a log or a cache, which the code also writes."""
+EVERY_FILE = "*"
 CODE = (".py", ".pyc", "__pycache__")
 _LARGEST_HASHED = 2**26
 
@@ -20,13 +22,23 @@ _LARGEST_HASHED = 2**26
 def state_of(path: Path) -> str:
     """A folder counts by the names in it, and a huge file by its size and time."""
     try:
+        if path.name == EVERY_FILE:
+            return digest([(each.name, each.is_dir() or state_of(each)) for each in _inside(path.parent)])[:12]
         if path.is_dir():
-            return digest(sorted(each.name for each in path.glob("[!.]*") if not each.name.endswith(CODE)))[:12]
+            return digest([each.name for each in _inside(path)])[:12]
         facts = path.stat()
         is_hashed = path.is_file() and facts.st_size <= _LARGEST_HASHED
         return (file_digest(path) if is_hashed else digest(facts.st_size, facts.st_mtime_ns))[:12]
     except (OSError, ValueError):
         return "missing"
+
+
+def _inside(folder: Path) -> list[Path]:
+    return sorted(each for each in folder.glob("[!.]*") if not each.name.endswith((*CODE, EVERY_FILE)))
+
+
+def changed_since(path: Path, moment: float) -> bool:
+    return path.exists() and moment < path.stat().st_mtime <= time.time()
 
 
 def as_now(files: DataFiles) -> DataFiles:

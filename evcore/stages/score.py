@@ -1,11 +1,13 @@
 """The third stage: scorers and descriptors, which ask no model."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import partial
 from itertools import tee
+from pathlib import Path
 
 from evcore.cases import Answer, Case
-from evcore.project.data_files import DataFiles, merged
+from evcore.project.data_files import WRITTEN, DataFiles, changed_since, merged
 from evcore.running.context import Context
 from evcore.running.jobs import Emit, Job
 from evcore.running.manifests import with_named_scores
@@ -50,8 +52,11 @@ def _score_waiting(context: Context, run: Run, positions: Sequence[int] | None) 
     batch: list[tuple[int, Scored]] = []
 
     def note(read: DataFiles) -> None:
+        """A file that the candidate made in this run is part of its answer. No other run is scored again on it."""
         if read:
-            run.save(scored_with=merged(run.manifest.scored_with, read))
+            began = datetime.fromisoformat(context.run.manifest.created).timestamp()
+            made = {name: WRITTEN for name in read if changed_since(Path(name), began)}
+            run.save(scored_with=merged(run.manifest.scored_with, read | made))
 
     def keep(result: tuple[int, Scored, DataFiles]) -> None:
         slot, scored, read = result

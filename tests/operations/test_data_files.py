@@ -1,5 +1,6 @@
 """A file that a function or a scorer reads is part of it."""
 
+import time
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 import evcore
 from evcore.operations.watch import Sighting
 from evcore.processes.reads import Reads
-from evcore.project.data_files import as_now, edited
+from evcore.project.data_files import as_now, edited, files_in
 
 BOT = """
 import atexit, json
@@ -96,10 +97,49 @@ def test_a_new_document_counts_and_keys_and_code_do_not(folder):
     assert (sorted(files), edited(files, as_now(files))) == (["docs", "docs/a.md"], ["docs"])
 
 
-def test_too_many_files_to_list_always_count_as_edited(folder, monkeypatch):
+def read_pages(monkeypatch, names):
     monkeypatch.setattr("evcore.processes.reads._MOST_FILES", 3)
-    for number in range(5):
-        Path(f"{number}.md").touch()
-    (reads := Reads()).here(lambda: [path.read_text() for path in Path().glob("*.md")])()
-    files = reads.news()
-    assert edited(files, as_now(files)) == ["(more than 3 files)"]
+    for path in map(Path, names):
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+    (reads := Reads()).here(lambda: [Path(name).read_text() for name in names])()
+    return reads.news()
+
+
+def test_many_files_count_by_their_folder(folder, monkeypatch):
+    files = read_pages(monkeypatch, [f"docs/{number}.md" for number in range(9)])
+    assert edited(files, as_now(files)) == []
+    Path("docs/8.md").write_text("new")
+    assert edited(files, as_now(files)) == ["docs/*"]
+
+
+def test_too_many_folders_to_list_always_count_as_edited(folder, monkeypatch):
+    files = read_pages(monkeypatch, [f"{number}/page.md" for number in range(9)])
+    assert edited(files, as_now(files)) == ["(more than 3 folders)"]
+
+
+def search(question):
+    return " ".join(path.read_text() for path in sorted(Path().rglob("*.txt")))
+
+
+def test_a_search_of_the_whole_project_leaves_out_the_runs(project):
+    evcore.evaluate(dataset="one.csv", model=search)
+    second = evcore.evaluate(dataset="one.csv", model=search)
+    assert sorted(files_in(second.summary["fingerprint"])) == ["greeting.txt", "prompt.txt"]
+
+
+def write_report(question):
+    time.sleep(0.01)  # files' clocks are coarse
+    Path("report.txt").write_text(read_prompt(question))
+    return "Done."
+
+
+def report_is_right(case, answer):
+    return Path("report.txt").read_text() == case.expected
+
+
+def test_a_baseline_is_not_scored_again_on_what_a_later_candidate_wrote(project):
+    options = {"dataset": "one.csv", "model": write_report, "scorers": [report_is_right]}
+    first = evcore.evaluate(**options)
+    Path("prompt.txt").write_text("Bergen")
+    assert evcore.evaluate(**options, baseline=first.run_id).verdict == "regressed"
