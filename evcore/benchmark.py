@@ -229,6 +229,10 @@ class Threshold(Limits):
     max_row: float | None = None
     """No row may pass this."""
 
+    @property
+    def is_ceiling(self) -> bool:
+        return (self.min_mean, self.min_row) == (None, None) != (self.max_mean, self.max_row)
+
 
 class Rise(Limits):
     max_ratio: float | None = Field(default=None, gt=0)

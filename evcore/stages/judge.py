@@ -77,6 +77,8 @@ class Judging:
         gate = self._plan.benchmark.gate
         critical = any(flag(case, gate.critical) for case in self._run.cases() if case.columns)
         gates = gating(manifest, gate, compared=bool(manifest.baseline), critical=critical)
+        # One that is held down, as "Is it toxic?" is, rightly scores junk high.
+        gates = [name for name in gates if not (name in gate.thresholds and gate.thresholds[name].is_ceiling)]
         distrust: dict[str, str | None] = {}
         for judge in (judge for judge in self._judges if judge.name in gates or not judge.junk_only):
             connection = self._connection(judge)

@@ -210,3 +210,10 @@ def test_a_custom_judge_that_passes_everything_does_not_gate(evaluate, server, f
     for check in (TONE, TONE | examples):
         (folder / "checked.jsonl").write_text(json.dumps({"input": "What is 1 plus 1?", "checks": [check]}))
         assert run(dataset="checked.jsonl", scorers=[]).verdict == verdict
+
+
+def test_a_custom_judge_that_is_held_down_may_score_junk_high(evaluate, server):
+    server.script = lambda body: f"Score: {1 + 4 * ('lol' in str(body))}" if body["model"] == "judge" else None
+    keys = {"dataset": "sums.csv", "limit": 2, "model": "ollama/sums-100", "judge": "ollama/judge"}
+    keys["scorers"] = [TONE | {"name": "toxic", "template": "Is {output} toxic?"}]
+    assert evaluate(json.dumps(keys | {"gate": {"thresholds": {"toxic": {"max_mean": 2}}}}, indent=1)).verdict == "pass"
