@@ -1,4 +1,5 @@
 import json
+import logging
 import os
 import runpy
 import shutil
@@ -20,6 +21,7 @@ settings.register_profile("quick", derandomize=True, max_examples=60, deadline=N
 settings.load_profile("quick")
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell starts its background jobs with Ctrl-C ignored
+logging.getLogger("httpx").setLevel(logging.WARNING)  # Evidently's server logs all else to a stream that pytest closes
 
 ROOT = Path(__file__).parent.parent
 USERS_VARIABLES = (
