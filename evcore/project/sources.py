@@ -95,7 +95,7 @@ def _source_file(name: str) -> Path | None:
 
 @lru_cache(maxsize=256)
 def _imported(source: bytes, package: str) -> tuple[str, ...]:
-    return tuple(name for node in ast.walk(ast.parse(source)) for name in _names(node, package))
+    return tuple(_names(ast.parse(source), package))
 
 
 def _names(node: ast.AST, package: str) -> Iterator[str]:
@@ -106,3 +106,6 @@ def _names(node: ast.AST, package: str) -> Iterator[str]:
         if module := ".".join(filter(None, (parent, node.module))):
             yield module
             yield from (f"{module}.{alias.name}" for alias in node.names)
+    else:  # most of a tree is expressions, which import nothing
+        for child in ast.iter_child_nodes(node):
+            yield from () if isinstance(child, ast.expr) else _names(child, package)

@@ -11,6 +11,7 @@ from evcore.text.words import find_words, fold, visible
 _OPTION = re.compile(r"^\(?([A-J])[.):] +(.+)", re.MULTILINE)
 _LETTER = r"(?<![\w'’/-])(?![AI] (?!(?:and|or|is|are)\b)[a-z])[A-J](?![\w'’]|\.\w|-\w)"
 _RUN = re.compile(rf"""{_LETTER}(?:[)\]*"']*+(?:[,;/&+ ]|\band\b|(\bor\b))++[(\[*"']*+[A-J](?![\w'’]))*+""")
+_ONLY_LETTERS = re.compile(r"\s*+[A-J](?:\s*+(?:[,;&]|\band\b)\s*+[A-J])*+\s*+")
 _BARE = re.compile(r"\W*+([A-J]{2,10}|[a-j](?:(?:[,; &]|and)++[a-j])*+)\W*+")
 _MARK = re.compile(r"(?i)\b(?:answers?|(?:correct|right) (?:options?|choices?|ones?))\W{0,3}(?: are| is|:)\W*?(?=\w)")
 _REJECTED = re.compile(r"(?i)\b(?:incorrect|wrong|false|not|no)\b|n['’]t\b|[✗✘❌]")
@@ -26,8 +27,7 @@ def options_in(question: str) -> dict[str, str]:
 
 def as_letters(golds: list[str]) -> set[str]:
     """The letters of golds that are nothing else, listed or written as `A, C`."""
-    parts = [part for gold in golds for part in re.split(r"\s*+(?:[,;&]|\band\b)\s*+", gold.strip())]
-    return set(parts) if all(len(part) == 1 and "A" <= part <= "J" for part in parts) else set()
+    return set(re.findall("[A-J]", "".join(golds))) if all(map(_ONLY_LETTERS.fullmatch, golds)) else set()
 
 
 def selected_letters(reply: str, question: Question) -> set[str]:

@@ -273,11 +273,11 @@ def test_in_a_browser_the_form_starts_a_run_whose_verdict_leads_to_a_broken_case
         page.get_by_role("button", name="Submit").click()
     id = submitted.value.json()["id"]
     assert served.state_of("eval", id)["name"] == "Regressed"
-    broken = next(Store(served.out).runs()).summary().broken[0].id  # an earlier test may have swapped the weights
+    broken = next(Store(served.out).runs()).summary().broken[0]  # an earlier test may have swapped the weights
     page.goto(f"{ui}/runs/flow-run/{id}?tab=Artifacts")
     page.get_by_text("web: regressed").click()
-    page.get_by_role("link", name=broken, exact=True).click()
-    page.get_by_text("The sum is 51001.").first.wait_for()
+    page.get_by_role("link", name=broken.id, exact=True).click()
+    page.get_by_text(broken.after_text).first.wait_for()
     page.get_by_role("link", name="Prefect run").click()
     page.get_by_text("Try-It").first.wait_for()
     assert page.url.startswith(ui) and id in page.url
