@@ -45,9 +45,9 @@ class Answering:
     def __init__(self, plan: Plan, dataset: Dataset, spread: Spread, settings: Settings) -> None:
         assert plan.source is not None
         self._measures = fit(plan, Store(plan.out).catalog.cases(dataset), settings)
-        self._plan, self._cases = plan, Selection(plan, dataset)
+        self._plan, self._spread, self._cases = plan, spread, Selection(plan, dataset)
         # A cluster's workers cannot tell a server's work from waiting behind each other.
-        self._spread = here if plan.source.provider != "python" and _bounds_latency(plan.benchmark) else spread
+        self._spread_calls = here if plan.source.provider != "python" and _bounds_latency(plan.benchmark) else spread
         self._candidate = load_candidate(plan)
         self._measures.check(self._cases, dataset.source, _case_checks(plan, self._candidate), self._cases.whole())
         self.connection = Connection(plan, plan.source, "candidate")
@@ -116,7 +116,7 @@ class Answering:
             run.add_answers(answers)
             progress.done += len(answers)
 
-        self._spread(self._job, asks, keep)
+        self._spread_calls(self._job, asks, keep)
 
     def count_calls(self, run: Run, confirming: bool = False) -> None:
         calls, counts = run.manifest.calls, self.connection.counts
@@ -157,7 +157,7 @@ class Answering:
         positions = sorted({slot // repeats for slot in slots[:: 1 + (len(slots) - 1) // _SPOT_CHECKS or 1]})
         stored = {slot: row for slot, row in earlier.slots(positions) if row.repeat == 0 and row.answer.error is None}
         delivered: list[Answered] = []
-        self._spread(self._job, ((slot, row.case, 0, None) for slot, row in stored.items()), delivered.append)
+        self._spread_calls(self._job, ((slot, row.case, 0, None) for slot, row in stored.items()), delivered.append)
         for _, read in delivered:
             self.connection.reads.put_back(read)
         fresh = (each for answers, _ in delivered for each in answers)

@@ -232,7 +232,10 @@ def test_a_snapshot_that_only_workers_met_makes_the_run_incomplete(spread, serve
 
 def test_the_flow_asks_the_server_itself_where_latency_is_bounded(spread, server, monkeypatch):
     monkeypatch.setattr(cluster, "pack", lambda connection: pytest.fail("a worker was to make calls"))
+    shards = []
+    monkeypatch.setattr(cluster, "Shard", lambda *parts, real=cluster.Shard: shards.append(parts) or real(*parts))
     assert spread(benchmark("gate: {thresholds: {latency_ms: {max_mean: 9000}}}")).verdict == "pass"
+    assert shards, "the scoring still goes to the workers"
 
 
 def test_own_code_runs_on_workers_only_where_it_is_the_same(spread, folder):
