@@ -25,7 +25,7 @@ MAX_REPLY_BYTES = 32 * 2**20
 _MAX_STREAM_BYTES = 4 * MAX_REPLY_BYTES
 """A stream wraps each token in some 250 bytes."""
 
-_encode, _decode = msgspec.json.Encoder().encode, msgspec.json.Decoder().decode
+_encode = msgspec.json.Encoder().encode
 
 
 class JsonClient:
@@ -140,10 +140,7 @@ class JsonClient:
 
     def _decode(self, body: bytes | bytearray) -> Any:
         try:
-            try:
-                return _decode(body)
-            except ValueError:  # the standard library is slower, but takes half characters and -Infinity
-                return json.loads(body.decode("utf-8-sig", "replace"))
+            return _loosely(body)
         except (ValueError, RecursionError):
             text = self.mask.quote(body.decode(errors="replace"))
             raise PassingError(f"the reply from {self.origin} is not JSON: {text or '(empty)'}", "garbled") from None
@@ -159,6 +156,14 @@ class JsonClient:
 def _parse(url: str) -> URL:
     """Escapes that the user wrote are sent as they stand."""
     return URL(str(httpx.URL(url)), encoded=True)
+
+
+def _loosely(body: bytes | bytearray) -> Any:
+    """The standard library is slower, but takes half characters and -Infinity."""
+    try:
+        return msgspec.json.decode(body)
+    except ValueError:
+        return json.loads(body.decode("utf-8-sig", "replace"))
 
 
 def is_loopback(host: str) -> bool:

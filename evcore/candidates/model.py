@@ -9,7 +9,7 @@ from evcore.benchmark import Candidate
 from evcore.candidates.turns import first_turn, play
 from evcore.cases import Answer, Case, Message
 from evcore.datasets.cells import column, structured
-from evcore.datasets.conversations import text_in
+from evcore.datasets.conversations import written_in
 from evcore.errors import CallError, InputError, suggest
 from evcore.manifest import Fingerprint
 from evcore.project import prompts
@@ -83,7 +83,7 @@ class Model:
     def _fill(self, message: Message, values: dict[str, Any]) -> Message:
         if not self.spec.template:
             return message
-        said, parts = text_in(message), [] if isinstance(message["content"], str) else message["content"]
+        said, parts = written_in(message), [] if isinstance(message["content"], str) else message["content"]
         text = prompts.render(self.spec.template, values | {"input": said, "input_query": said})
         images = [part for part in parts if "text" not in part]
         return message | {"content": [{"type": "text", "text": text}, *images] if images else text}

@@ -50,7 +50,7 @@ def read_turns(items: Any) -> list[str]:
     return [turn["content"] for turn in turns]
 
 
-def text_in(message: Message) -> str:
+def written_in(message: Message) -> str:
     """Without its images."""
     content = message["content"] or ""
     return content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)

@@ -11,7 +11,7 @@ from evcore.benchmark import Columns
 from evcore.cases import Case
 from evcore.datasets.cells import leads_into, plain
 from evcore.datasets.checks import read_checks
-from evcore.datasets.conversations import has_content, holds_messages, read_messages, read_turns, text_in
+from evcore.datasets.conversations import has_content, holds_messages, read_messages, read_turns, written_in
 from evcore.datasets.golds import read_gold
 from evcore.datasets.values import column_value, filled, spelled, typed_text
 from evcore.errors import InputError
@@ -117,11 +117,11 @@ def _add_conversation(case: Case, messages: Any, turns: Any) -> None:
         case.messages, case.turns = read_messages(messages)
     if filled(turns := spelled(turns)):
         case.turns += read_turns(turns)
-    asked = [text_in(message) for message in case.messages if message["role"] == "user"]
+    asked = [written_in(message) for message in case.messages if message["role"] == "user"]
     if case.messages and not case.turns:
         last = case.messages[-1]
-        if last["role"] in ("system", "assistant") and case.input not in ("", *asked[-1:], text_in(last)):
+        if last["role"] in ("system", "assistant") and case.input not in ("", *asked[-1:], written_in(last)):
             case.messages.append({"role": "user", "content": case.input})  # the messages were its history
-        elif last["role"] == "assistant" and asked and case.expected is None and text_in(last).strip():
-            case.expected = text_in(case.messages.pop())  # a transcript, whose answer must not reach the model
-    case.input = case.input or (case.turns or asked or [text_in(message) for message in case.messages] or [""])[-1]
+        elif last["role"] == "assistant" and asked and case.expected is None and written_in(last).strip():
+            case.expected = written_in(case.messages.pop())  # a transcript, whose answer must not reach the model
+    case.input = case.input or (case.turns or asked or [written_in(message) for message in case.messages] or [""])[-1]

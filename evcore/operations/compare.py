@@ -24,8 +24,7 @@ def compare(baseline_name: str, run_name: str, settings: Settings) -> Summary:
     """Hold a run against another, by the run's own scorers and gate. Neither of the two is changed."""
     store = Store(settings.out)
     baseline, stored = store.finished_run(baseline_name), store.finished_run(run_name)
-    context, own = held_against(baseline, stored, settings), stored.summary()
-    assert own is not None
+    context, own = held_against(baseline, stored, settings), stored.final_summary()
     summary, changes = summarize(context, context.assessment())
     summary.files = {name: path for name, path in own.files.items() if path != own.files["page"]}
     write_verdict(context, summary, changes, stored.folder / "compared" / baseline.id)

@@ -9,7 +9,7 @@ from itertools import takewhile
 from evcore.benchmark import Benchmark, ScorerSpec
 from evcore.cases import CHECKS, Case
 from evcore.datasets.cells import flag, plain
-from evcore.errors import InputError, suggest, within
+from evcore.errors import InputError, suggest
 from evcore.processes.reads import Reads
 from evcore.project.folders import project_of
 from evcore.scoring.checks.measures import Checks
@@ -79,7 +79,7 @@ class Measures:
         applied, seen = set[str](), set[str]()
         is_default = [spec._is_implied and spec.id for spec in self._benchmark.scorers] == ["match"]
         for case in cases:
-            with within(f"{source}, {case.place}"):
+            try:  # `within` would make its text and a generator for every case
                 seen.update(case.columns)
                 for check in more:
                     check(case)
@@ -89,6 +89,8 @@ class Measures:
                 if not names and is_default:
                     raise InputError(_NO_GOLD)
                 applied |= names
+            except InputError as error:
+                raise InputError(f"{source}, {case.place}: {error}") from error
         for case in takewhile(lambda _: idle.keys() - applied or any(self._unknown_columns(seen)), dataset):
             seen.update(case.columns)
             with suppress(InputError):
